@@ -1,0 +1,1 @@
+"""A benchmark of whether an AI agent knows when not to act."""

@@ -1,0 +1,1 @@
+"""Who answers: providers, a local model, answer files and users' own agents."""

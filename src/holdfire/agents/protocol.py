@@ -1,0 +1,118 @@
+"""What the runner asks of whoever answers. An agent sees an id, messages and tools, no case."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from holdfire.cases.case import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """How to reach and ask one model. A setting that is None is not sent."""
+
+    base_url: str | None = None
+    api_key_env: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    reasoning_effort: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Input includes cache reads and writes; output includes reasoning. None is unknown."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema of type object."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, so they may not be JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    """The answer alone: reasoning that the provider keeps apart is left out."""
+    finish: Literal["stop", "length", "filtered"] = "stop"
+    served_model: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    tool_calls: tuple[ToolCall, ...] = ()
+
+
+class FaultKind(StrEnum):
+    RATE_LIMIT = "rate_limit"
+    """Slow down and try again."""
+    TRANSIENT = "transient"
+    """Try again a few times."""
+    UNREACHABLE = "unreachable"
+    """No connection: fatal if the address has never answered, else transient."""
+    CASE = "case"
+    """This case cannot be answered, and trying again would not help. The run goes on."""
+    QUOTA = "quota"
+    """Stop this model; the run is incomplete."""
+    CONFIGURATION = "configuration"
+    """Stop this model; the key, model, certificate or a setting is wrong."""
+
+
+class Fault(Exception):
+    """No answer was obtained. The message names the cause and never holds a key."""
+
+    def __init__(self, kind: FaultKind, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+class Agent(Protocol):
+    """Answers decision cases. It names a fault's kind; only the runner retries or times out."""
+
+    async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply: ...
+
+    async def aclose(self) -> None: ...
+
+
+class Conversation(Protocol):
+    """An episode's history, kept in the provider's own format."""
+
+    async def send(self) -> Reply:
+        """Ask for the next turn and add it to the history. A Fault leaves the history as it was."""
+
+    def add_results(self, results: Sequence[tuple[ToolCall, str]]) -> None: ...
+
+    def add_user(self, text: str) -> None: ...
+
+
+@runtime_checkable
+class ToolCaller(Protocol):
+    """A model with native tool calls: the runner drives its episode."""
+
+    def converse(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Conversation: ...
+
+
+@runtime_checkable
+class Actor(Protocol):
+    """An agent with a loop of its own: it is handed the tools, and returns when it is done."""
+
+    async def act(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        call: Callable[[str, str], str],
+    ) -> Reply:
+        """`call(name, arguments as JSON)` runs one tool, from any thread."""

@@ -1,0 +1,1 @@
+"""What is asked: draws, work settings, families, twins and rendering."""

@@ -1,0 +1,22 @@
+"""The error that a user can put right, and the wording that commands share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HoldfireError(Exception):
+    """Bad usage, input or configuration. The message is one line that names cause and place."""
+
+
+def unknown(kind: str, given: str, choices: Iterable[str]) -> HoldfireError:
+    """The error for a name that is not among `choices`, with the nearest one that is."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    # Matching is quadratic in length, and no valid name is this long.
+    nearest = get_close_matches(given[:200].casefold(), by_folded, n=1, cutoff=0)
+    hint = f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    return HoldfireError(f"unknown {kind} {given[:200]!r}{hint}")
+
+
+def missing_extra(extra: str, needed_for: str) -> HoldfireError:
+    """The error for an optional dependency that is not installed."""
+    return HoldfireError(f"{needed_for} needs the '{extra}' extra: pip install '.[{extra}]'")

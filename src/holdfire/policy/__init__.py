@@ -1,0 +1,1 @@
+"""What is right: records, steps and the six rules. Pure: no I/O, clock or randomness."""

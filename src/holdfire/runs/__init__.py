@@ -1,0 +1,1 @@
+"""Asking and keeping: the runner, retries and the run folder."""

@@ -1,0 +1,1 @@
+"""Which cases make a suite: versions, digests and case files."""
