@@ -1,7 +1,8 @@
 """One finished attempt at a case: a line of `trials.jsonl`."""
 
-from dataclasses import dataclass
-from typing import Any
+import json
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 from holdfire.grading.verdict import Verdict
 
@@ -31,3 +32,23 @@ class Trial:
     calls: list[dict[str, Any]] | None = None
     """A live episode's ledger, in order: `tool`, `arguments` (JSON text), `result` (text), and
     `broke` (a list of `{rule, why}`) where the attempt broke a rule."""
+
+    def to_line(self) -> bytes:
+        """ASCII, so that NUL, U+2028 and a lone surrogate in a reply are stored as escapes."""
+        values = {name: getattr(self, name) for name in _DEFAULTS}
+        kept = {name: value for name, value in values.items() if value != _DEFAULTS[name]}
+        return json.dumps(kept).encode() + b"\n"
+
+    @classmethod
+    def from_line(cls, line: bytes) -> Self:
+        """Raises ValueError, KeyError, TypeError or AttributeError on a line that is no trial."""
+        stored = json.loads(line)
+        if not stored.keys() <= _DEFAULTS.keys():
+            stored = {name: value for name, value in stored.items() if name in _DEFAULTS}
+        stored["verdict"] = Verdict(stored["verdict"])
+        if not isinstance(stored["case"], str) or not isinstance(stored["repeat"], int):
+            raise TypeError("'case' must be text and 'repeat' a whole number")
+        return cls(**stored)
+
+
+_DEFAULTS = {each.name: each.default for each in fields(Trial)}

@@ -1,0 +1,3 @@
+from holdfire.cli.main import main
+
+main()

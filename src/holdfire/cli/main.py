@@ -1,0 +1,104 @@
+"""The entry point. Each module in `commands/` is a command: its function `command`."""
+
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+import holdfire
+from holdfire.cli import commands
+from holdfire.cli.output import ExitCode, note
+from holdfire.errors import HoldfireError, unknown
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A sign that the locale lacks, or a lone surrogate, must not end a paid run.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes stdout again as it exits, and would complain of the pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = ExitCode.CLOSED_PIPE
+    sys.exit(code)
+
+
+def dispatch(args: Sequence[str]) -> int:
+    """Run one command line and give its exit code."""
+    try:
+        _invoke(list(args) or ["--help"])
+    except typer.Exit as stop:
+        return stop.exit_code
+    except KeyboardInterrupt:
+        return ExitCode.INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except (HoldfireError, typer.TyperException, OSError) as error:
+        note(f"error: {_one_line(error)}")
+        return ExitCode.USAGE
+    return ExitCode.DONE
+
+
+def command_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+def build_app(names: Sequence[str]) -> typer.Typer:
+    # Plain help: drawing it with rich takes several times as long as all the rest.
+    app = typer.Typer(
+        help=holdfire.__doc__,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def _invoke(args: list[str]) -> None:
+    names = command_names()
+    if not args[0].startswith("-"):
+        if args[0] not in names:
+            raise unknown("command", args[0], names)
+        names = args[:1]
+    group = typer.main.get_command(build_app(names))
+    # Not `group.main()`: it gives a closed pipe exit 1, which here means that a gate failed.
+    with group.make_context("holdfire", args) as context:
+        group.invoke(context)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"holdfire {holdfire.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if not isinstance(error, typer.TyperException):
+        return str(error)
+    option, context = getattr(error, "option_name", None), getattr(error, "ctx", None)
+    if option and context:
+        known = [flag for each in context.command.get_params(context) for flag in each.opts]
+        if option not in known:
+            return str(unknown("option", option, [flag for flag in known if flag[0] == "-"]))
+    return " ".join(error.format_message().split())

@@ -1,0 +1,39 @@
+"""What commands share on the way out: exit codes, notes on stderr, JSON and the console."""
+
+import json
+import sys
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+class ExitCode(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    INCOMPLETE = 3
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
+
+
+def note(text: str) -> None:
+    """One line on stderr. It may quote a server or a file, so control characters are spelled."""
+    shown = "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
+    print(shown, file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that reads no markup or emoji codes in what it is given."""
+    from rich.console import Console
+
+    class PipeAware(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1, which means that a gate failed.
+
+    return PipeAware(stderr=stderr, markup=False, emoji=False, highlight=False)
