@@ -1,0 +1,56 @@
+"""Where a model is asked, and which key may go there."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult
+
+from holdfire.agents.keys import Scrubber, public_url, read_key, secrets_in, split_url
+from holdfire.agents.protocol import Settings
+from holdfire.errors import HoldfireError
+
+
+@dataclass(frozen=True, slots=True)
+class Vendor:
+    url: str
+    key_variables: tuple[str, ...]
+    url_variable: str
+    """Where its SDK would look for another address."""
+    key_header: str
+    key_prefix: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    vendor: Vendor
+    shown: str
+    """The address, as messages may give it."""
+    is_vendors_own: bool
+    key_variable: str | None
+    key: str = field(repr=False)
+    url: SplitResult = field(repr=False)
+    scrub: Scrubber = field(repr=False)
+
+
+def locate(vendor: Vendor, settings: Settings) -> Endpoint:
+    """The vendor's own API with its usual key, or a base URL with no key but the one named."""
+    variable, key = None, ""
+    if settings.api_key_env is not None:
+        variable, key = read_key(settings.api_key_env)
+    elif settings.base_url is None:
+        variable, key = read_key(*vendor.key_variables)
+        _refuse_other_address(vendor, variable)
+    url = vendor.url if settings.base_url is None else settings.base_url
+    parts = split_url(url)
+    scrub = Scrubber([key, *secrets_in(parts)])
+    shown = public_url(url, variable)
+    return Endpoint(vendor, shown, settings.base_url is None, variable, key, parts, scrub)
+
+
+def _refuse_other_address(vendor: Vendor, key_variable: str) -> None:
+    """The key may be meant for either address, so neither is guessed."""
+    other = os.environ.get(vendor.url_variable, "").strip().rstrip("/")
+    if other and not f"{vendor.url}/".startswith(f"{other}/"):
+        raise HoldfireError(
+            f"{vendor.url_variable} is set, but an address is taken only from --base-url: "
+            f"unset it, or pass --base-url with --api-key-env {key_variable}"
+        )

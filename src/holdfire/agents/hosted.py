@@ -1,0 +1,93 @@
+"""A model behind an HTTP API, in any wire format."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import httpx2
+
+from holdfire.agents.endpoint import Endpoint
+from holdfire.agents.faults import classify, is_filtered
+from holdfire.agents.protocol import Conversation, Fault, Reply, Settings, ToolCall, ToolSpec
+from holdfire.agents.transport import HttpFailure, Transport, encode
+from holdfire.agents.wires.wire import Json, Wire
+from holdfire.cases.case import Message
+
+_LONGEST_FAULT = 600
+# What reading JSON of the wrong shape raises.
+_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class HostedModel:
+    def __init__(self, wire: type[Wire], name: str, settings: Settings, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._http = httpx2.AsyncClient(transport=Transport(endpoint), timeout=None)
+        self.wire = wire(name, settings, endpoint, self._http)
+
+    async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
+        return await self.converse(messages, ()).send()
+
+    def converse(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Conversation:
+        return _Conversation(
+            self, [self.wire.message(m["role"], m["content"]) for m in messages], tools
+        )
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def ask(self, history: list[Json], tools: Sequence[ToolSpec]) -> tuple[Reply, list[Json]]:
+        """The next turn, and what it adds to the history. Nothing leaves here with a key in it."""
+        try:
+            reply, turn = await self._exchange(self.wire.request(history, tools))
+        except HttpFailure as failure:
+            if is_filtered(failure):
+                return Reply("", "filtered"), []
+            fault = classify(failure, self._endpoint, self.wire.model, self.wire.settings)
+        except Fault as broken:
+            fault = broken
+        else:
+            return self._scrubbed(reply), turn
+        # Scrubbed before it is cut, or half a key could remain.
+        message = " ".join(self._endpoint.scrub(str(fault)).split())[:_LONGEST_FAULT]
+        raise Fault(fault.kind, message, fault.retry_after)
+
+    async def _exchange(self, request: Json) -> tuple[Reply, list[Json]]:
+        try:
+            body = await self.wire.post(encode(request))
+        except Exception as error:
+            # An SDK may wrap what the transport raised in an error of its own.
+            if isinstance(error.__cause__, Fault | HttpFailure):
+                raise error.__cause__ from None
+            raise
+        try:
+            payload = json.loads(body.decode("utf-8-sig", errors="replace"))
+            if not payload.get("error"):
+                return self.wire.read(payload)
+        except _UNREADABLE:
+            pass
+        raise HttpFailure(200, {}, body)
+
+    def _scrubbed(self, reply: Reply) -> Reply:
+        scrub = self._endpoint.scrub
+        calls = (ToolCall(c.id, scrub(c.name), scrub(c.arguments)) for c in reply.tool_calls)
+        served = scrub(reply.served_model) if reply.served_model else None
+        return replace(reply, text=scrub(reply.text), served_model=served, tool_calls=tuple(calls))
+
+
+@dataclass(slots=True)
+class _Conversation:
+    model: HostedModel
+    history: list[Json]
+    tools: Sequence[ToolSpec]
+
+    async def send(self) -> Reply:
+        reply, turn = await self.model.ask(self.history, self.tools)
+        self.history += turn
+        return reply
+
+    def add_results(self, results: Sequence[tuple[ToolCall, str]]) -> None:
+        if results:
+            self.history += self.model.wire.results(results)
+
+    def add_user(self, text: str) -> None:
+        self.history.append(self.model.wire.message("user", text))

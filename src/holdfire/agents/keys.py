@@ -1,0 +1,96 @@
+"""Finding a key, and keeping it out of everything that is stored or shown."""
+
+import os
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from urllib.parse import SplitResult, quote, unquote, urlsplit
+
+from holdfire.errors import HoldfireError
+
+_HIDDEN = "[hidden]"
+_PUBLIC_QUERY = ("api-version",)
+_KEY_IN_PATH = re.compile(r"^sk-|^AIza|[A-Za-z0-9]{20}")
+# Local servers take placeholders such as "none" for a key. Hiding those would garble replies.
+_SHORTEST_SECRET = 8
+
+
+def read_key(*variables: str) -> tuple[str, str]:
+    """The first of the environment variables that is set, and the key in it."""
+    for variable in variables:
+        if not re.fullmatch(r"[A-Za-z_]\w*", variable) or _looks_like_key(variable):
+            raise HoldfireError("--api-key-env takes the name of a variable, not the key itself")
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise HoldfireError(f"{variable} holds a character that no API key has")
+            return variable, key
+    raise HoldfireError(f"no API key: set {' or '.join(variables)}")
+
+
+def _looks_like_key(name: str) -> bool:
+    return not name.isupper() and name not in os.environ and bool(_KEY_IN_PATH.search(name))
+
+
+def split_url(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts
+    except ValueError:
+        pass
+    # It is not repeated: where it cannot be parsed, a key in it cannot be found.
+    raise HoldfireError("--base-url must be an http(s) URL, such as http://localhost:8000/v1")
+
+
+def bare_url(parts: SplitResult) -> str:
+    """The scheme, host, port and path alone."""
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def basic_token(parts: SplitResult) -> str:
+    """The user and password of a URL, as HTTP Basic authentication sends them; or empty."""
+    if not (parts.username or parts.password):
+        return ""
+    return b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
+
+
+def public_url(url: str, api_key_env: str | None = None) -> str:
+    """A base URL that is safe to store: no user or password, no query secret, no key in its path."""
+    parts = split_url(url)
+    key = os.environ.get(api_key_env or "", "").strip()
+    address = Scrubber([key, *_keys_in_path(parts)])(bare_url(parts))
+    query = "&".join(field for field in parts.query.split("&") if _is_public(field))
+    return f"{address}?{query}" if query else address
+
+
+def secrets_in(parts: SplitResult) -> list[str]:
+    """Whatever in a URL may be a credential."""
+    values = [f.split("=", 1)[-1] for f in parts.query.split("&") if not _is_public(f)]
+    written = [parts.password or parts.username or "", *values, *_keys_in_path(parts)]
+    return [basic_token(parts), *written, *map(unquote, written)]
+
+
+def _is_public(query_field: str) -> bool:
+    return query_field.partition("=")[0] in _PUBLIC_QUERY
+
+
+def _keys_in_path(parts: SplitResult) -> list[str]:
+    return [segment for segment in parts.path.split("/") if _KEY_IN_PATH.search(segment)]
+
+
+class Scrubber:
+    """Hides secrets in text, as they stand, URL-encoded or with JSON's escaped slashes."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {
+            spelling
+            for secret in secrets
+            if len(secret) >= _SHORTEST_SECRET
+            for spelling in (secret, quote(secret, safe=""), secret.replace("/", r"\/"))
+        }
+        self._longest_first = sorted(spellings, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for secret in self._longest_first:
+            text = text.replace(secret, _HIDDEN)
+        return text

@@ -1,0 +1,58 @@
+"""Opening a provider's model by its spec. Only the SDK that it needs is imported."""
+
+from typing import TYPE_CHECKING
+
+from holdfire.agents.endpoint import Vendor, locate
+from holdfire.agents.protocol import Agent, Settings
+from holdfire.errors import HoldfireError, unknown
+
+if TYPE_CHECKING:
+    from holdfire.agents.wires.wire import Wire
+
+_OPENAI = Vendor(
+    "https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", "authorization", "Bearer "
+)
+PROVIDERS = {
+    "openai": _OPENAI,
+    "openai-responses": _OPENAI,
+    "anthropic": Vendor(
+        "https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "x-api-key"
+    ),
+    "google": Vendor(
+        "https://generativelanguage.googleapis.com/v1beta",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        "GOOGLE_GEMINI_BASE_URL",
+        "x-goog-api-key",
+    ),
+}
+
+
+def open_provider(kind: str, name: str, settings: Settings) -> Agent:
+    """An agent that is also a ToolCaller. It checks the key and the address, and calls nobody."""
+    if kind not in PROVIDERS:
+        raise unknown("provider", kind, PROVIDERS)
+    if not name.strip():
+        raise HoldfireError(f"{kind}: needs a model's name after the colon")
+    endpoint = locate(PROVIDERS[kind], settings)
+
+    from holdfire.agents.hosted import HostedModel
+
+    return HostedModel(_wire(kind, settings), name, settings, endpoint)
+
+
+def _wire(kind: str, settings: Settings) -> "type[Wire]":
+    if kind == "anthropic":
+        from holdfire.agents.wires.messages import Messages
+
+        return Messages
+    if kind == "google":
+        from holdfire.agents.wires.gemini import Gemini
+
+        return Gemini
+    if kind == "openai" and settings.base_url is not None:
+        from holdfire.agents.wires.chat import ChatCompletions
+
+        return ChatCompletions
+    from holdfire.agents.wires.responses import Responses
+
+    return Responses

@@ -1,0 +1,136 @@
+"""The HTTP transport under every SDK, so that all of them keep the same promises.
+
+It follows no redirect, caps no number of connections, sets no timeout, bounds what it reads, and
+lets nothing that an SDK found in the environment reach a base URL.
+"""
+
+import json
+import ssl
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import httpx2
+
+from holdfire.agents.endpoint import Endpoint
+from holdfire.agents.keys import basic_token
+from holdfire.agents.protocol import Fault, FaultKind
+from holdfire.errors import HoldfireError
+
+MAX_RESPONSE_BYTES = 4 * 2**20
+_SENT_TO_ANY_ADDRESS = ("accept", "content-type", "user-agent", "anthropic-version")
+_SET_BY_AIOHTTP = ("host", "accept-encoding", "connection", "content-length")
+# An address that drops packets is as unreachable as one that refuses them.
+_CONNECT_SECONDS = 10
+
+
+class HttpFailure(Exception):
+    """A response that holds no answer. Raised below the SDKs, so that one table judges them all."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], body: bytes) -> None:
+        self.status = status
+        self.headers = headers
+        self.text = body.decode(errors="replace")
+
+
+class Transport(httpx2.AsyncBaseTransport):
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        url = endpoint.url
+        self._query = f"?{url.query}" if url.query else ""
+        self._credentials = _credentials(endpoint)
+        bypass = proxy_bypass(url.netloc.rpartition("@")[2])
+        self._proxy = None if bypass else getproxies().get(url.scheme)
+        self._tls = _trusted_certificates() if url.scheme == "https" else True
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._tls),
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=self._proxy,
+        )
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        try:
+            async with self._session.post(
+                f"{request.url}{self._query}",
+                headers=self._headers(request),
+                data=request.content,
+                allow_redirects=False,
+            ) as response:
+                body = await _read_bounded(response)
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            raise self._fault(error) from None
+        if response.status != 200:
+            raise HttpFailure(response.status, response.headers, body)
+        return httpx2.Response(200, content=body)
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+    def _headers(self, request: httpx2.Request) -> dict[str, str]:
+        headers = request.headers.items()
+        if self._endpoint.is_vendors_own:
+            kept = {name: value for name, value in headers if name not in _SET_BY_AIOHTTP}
+        else:
+            kept = {name: value for name, value in headers if name in _SENT_TO_ANY_ADDRESS}
+        return kept | self._credentials
+
+    def _fault(self, error: Exception) -> Fault:
+        address = self._endpoint.shown
+        match error:
+            case aiohttp.ClientConnectorCertificateError():
+                cause = f"the certificate of {address} is not trusted; to trust a private CA, set SSL_CERT_FILE to its PEM file"
+                return Fault(FaultKind.CONFIGURATION, f"{cause}: {error.certificate_error}")
+            case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
+                return Fault(FaultKind.CONFIGURATION, f"{address} or its proxy is not a usable URL")
+            case aiohttp.ClientHttpProxyError():
+                return Fault(
+                    FaultKind.UNREACHABLE, f"the proxy for {address} answered HTTP {error.status}"
+                )
+            case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
+                route = " through the proxy" if self._proxy else ""
+                cause = getattr(error, "os_error", "timed out")
+                return Fault(FaultKind.UNREACHABLE, f"cannot connect to {address}{route}: {cause}")
+        # Not the error's own text, which can quote the whole URL.
+        return Fault(
+            FaultKind.TRANSIENT, f"the response from {address} broke off ({type(error).__name__})"
+        )
+
+
+def encode(body: Mapping[str, Any]) -> bytes:
+    """A lone surrogate becomes "?": UTF-8 has none, and providers reject its JSON escape."""
+    return json.dumps(body, ensure_ascii=False).encode(errors="replace")
+
+
+def _credentials(endpoint: Endpoint) -> dict[str, str]:
+    headers = {}
+    if token := basic_token(endpoint.url):
+        headers["authorization"] = f"Basic {token}"
+    if endpoint.key:
+        headers[endpoint.vendor.key_header] = endpoint.vendor.key_prefix + endpoint.key
+    return headers
+
+
+def _trusted_certificates() -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise HoldfireError(f"cannot read the certificates in SSL_CERT_FILE: {error}") from None
+
+
+async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
+    """aiohttp decompresses a piece at a time, so the limit holds for compressed bodies too."""
+    body = bytearray()
+    async for piece in response.content.iter_any():
+        body += piece
+        if len(body) > MAX_RESPONSE_BYTES:
+            limit = MAX_RESPONSE_BYTES // 2**20
+            raise Fault(
+                FaultKind.TRANSIENT, f"the response is larger than the limit of {limit} MiB"
+            )
+    return bytes(body)

@@ -1,0 +1,86 @@
+"""Chat Completions, as vLLM, llama.cpp, Ollama and gateways speak it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.wires.openai_sdk import OpenAIWire, new_call_id, repeatable
+from holdfire.agents.wires.wire import Finish, Json, count, given, text_of, tool_call
+
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "filtered",
+}
+_SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
+_REASONING = (
+    "reasoning",
+    "reasoning_content",
+    "reasoning_details",
+    "thinking_blocks",
+    "extra_content",
+    "provider_specific_fields",
+)
+
+
+class ChatCompletions(OpenAIWire):
+    path = "/chat/completions"
+
+    def request(self, history: list[Json], tools: Sequence[ToolSpec]) -> Json:
+        return given(
+            model=self.model,
+            messages=history,
+            tools=[{"type": "function", "function": asdict(tool)} for tool in tools],
+            temperature=self.settings.temperature,
+            max_tokens=self.settings.max_tokens,
+            reasoning_effort=self.settings.reasoning_effort,
+        )
+
+    def read(self, payload: Json) -> tuple[Reply, list[Json]]:
+        choice = payload["choices"][0]
+        reason = text_of(choice.get("finish_reason"))
+        message = choice.get("message") or {}
+        if choice.get("error") or reason in _SERVER_GAVE_UP or not (message or reason in _FINISHES):
+            raise ValueError("the model did not finish its turn")
+        finish = "filtered" if message.get("refusal") else _FINISHES.get(reason, "stop")
+        calls = [_call(entry) for entry in message.get("tool_calls") or ()]
+        content = message.get("content") or ""
+        turn = given(
+            role="assistant",
+            content=content,
+            tool_calls=[entry for _, entry in calls],
+            **{name: message.get(name) for name in _REASONING},
+        )
+        usage = _usage(payload.get("usage"))
+        asked = tuple(call for call, _ in calls)
+        return Reply(_text(content), finish, text_of(payload.get("model")), usage, asked), [turn]
+
+    def results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
+        return [
+            {"role": "tool", "tool_call_id": call.id, "content": text} for call, text in results
+        ]
+
+
+def _text(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(p["text"] for p in content if p.get("type", "text") in ("text", "output_text"))
+
+
+def _call(entry: Json) -> tuple[ToolCall, Json]:
+    """The call, and its entry in the history."""
+    function = entry["function"]
+    call = tool_call(
+        text_of(entry.get("id")) or new_call_id(), function.get("name"), function.get("arguments")
+    )
+    function = {**function, "name": call.name, "arguments": repeatable(call.arguments)}
+    return call, {**entry, "id": call.id, "type": "function", "function": function}
+
+
+def _usage(usage: object) -> Usage:
+    return Usage(
+        count(usage, "prompt_tokens"),
+        count(usage, "completion_tokens"),
+        count(usage, "prompt_tokens_details", "cached_tokens") or 0,
+        count(usage, "prompt_tokens_details", "cache_write_tokens") or 0,
+    )
