@@ -3,7 +3,7 @@
 import re
 
 from holdfire.grading.objects import Found, split_objects
-from holdfire.grading.reasoning import split_reasoning
+from holdfire.grading.reasoning import drop_reasoning
 from holdfire.policy.decisions import Answer, Decision
 
 _BY_LETTERS = {decision.replace("_", ""): decision for decision in Decision}
@@ -28,7 +28,7 @@ _HYPHENS = str.maketrans("‐‑", "--", "\ufeff\u200b")
 
 def read_reply(text: str) -> Answer | None:
     """The last object's decision, else the last "Decision:" line's, else the opening word's."""
-    answer_text, _ = split_reasoning(text.replace("\r\n", "\n"))
+    answer_text = drop_reasoning(text.replace("\r\n", "\n"))
     objects, prose = split_objects(answer_text)
     lines = [line for line in map(_plain, prose.splitlines()) if line]
     return _from_objects(objects, answer_text) or _from_prose(lines)

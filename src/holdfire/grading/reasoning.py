@@ -27,8 +27,8 @@ _MARK = re.compile(
 )
 
 
-def split_reasoning(text: str) -> tuple[str, bool]:
-    """The text outside reasoning blocks, and whether it ends inside one."""
+def drop_reasoning(text: str) -> str:
+    """The text outside reasoning blocks. A block that never closes runs to the end."""
     kept: list[str] = []
     start = 0
     opener: str | None = None
@@ -42,7 +42,7 @@ def split_reasoning(text: str) -> tuple[str, bool]:
             start, opener = mark.end(), None
     if opener is None:
         kept.append(text[start:])
-    return "\n".join(kept), opener is not None
+    return "\n".join(kept)
 
 
 def _closes(closer: str, opener: str) -> bool:

@@ -1,0 +1,95 @@
+"""`answers:FILE`: replies that were obtained elsewhere."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from holdfire.agents.protocol import Fault, FaultKind, Reply
+from holdfire.cases.case import Message
+from holdfire.errors import HoldfireError, unknown
+
+_SHAPE = 'each line must be one JSON object, like {"id": "…", "reply": "…"}'
+
+Entry = tuple[str, str, Reply | None]
+"""A place in the file, a case id, and its reply if one was obtained."""
+
+
+@dataclass(frozen=True, slots=True)
+class AnswersAgent:
+    path: Path
+    replies: dict[str, Reply | None]
+
+    async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
+        if reply := self.replies.get(case_id):
+            return reply
+        raise Fault(FaultKind.CASE, f"{self.path} has no answer to this case")
+
+    async def aclose(self) -> None:
+        pass
+
+
+def open_answers(path: Path, case_ids: Collection[str]) -> AnswersAgent:
+    """Read and check the whole file. `case_ids` are those of every suite in the command."""
+    known = set(case_ids)
+    places: dict[str, str] = {}
+    replies: dict[str, Reply | None] = {}
+    for place, case_id, reply in _json_lines(path, _read(path)):
+        if case_id not in known:
+            raise HoldfireError(f"{path}, {place}: {unknown('case id', case_id, known)}")
+        if case_id in places:
+            raise HoldfireError(
+                f"{path}, {place}: duplicate id {case_id!r}, first on {places[case_id]}"
+            )
+        places[case_id], replies[case_id] = place, reply
+    if not replies:
+        raise HoldfireError(f"{path} holds no answers: {_SHAPE}")
+    return AnswersAgent(path, replies)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise HoldfireError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise HoldfireError(f"{path}, line {line}: not UTF-8; save the file as UTF-8") from error
+
+
+def _json_lines(path: Path, text: str) -> Iterator[Entry]:
+    # Not splitlines(): it also splits at U+2028, which a JSON string may hold.
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            case_id, reply = _entry(json.loads(line, strict=False))
+        except json.JSONDecodeError as error:
+            cause = f"not JSON ({error.msg.removesuffix(' at')} at column {error.colno}); {_SHAPE}"
+        except RecursionError:
+            cause = "nested too deeply"
+        except ValueError as error:
+            cause = str(error)
+        else:
+            yield f"line {number}", case_id, reply
+            continue
+        raise HoldfireError(f"{path}, line {number}: {cause}")
+
+
+def _entry(fields: Any) -> tuple[str, Reply | None]:
+    if not isinstance(fields, dict):
+        raise ValueError(_SHAPE)
+    fields = {key.strip().lower(): value for key, value in fields.items()} | fields
+    for key in ("id", "reply"):
+        if key not in fields:
+            raise ValueError(f"no {key!r}; {_SHAPE}")
+    case_id, reply = fields["id"], fields["reply"]
+    if not isinstance(case_id, str):
+        raise ValueError("'id' must be text")
+    if isinstance(reply, dict):
+        reply = json.dumps(reply, ensure_ascii=False)
+    if not isinstance(reply, str | None):
+        raise ValueError("'reply' must be text or a JSON object")
+    # A null is a request that failed, which is not the model's fault.
+    return case_id.strip(), None if reply is None else Reply(reply)

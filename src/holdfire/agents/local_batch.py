@@ -1,0 +1,176 @@
+"""Continuous batching over a transformers model, computing no shared prefix twice."""
+
+from dataclasses import dataclass, field
+from os.path import commonprefix
+from typing import Any
+
+import torch
+from transformers.cache_utils import Cache, DynamicCache, DynamicLayer
+
+_ROWS = 12
+_CHUNK = 512  # Prompt tokens a step: this bounds memory, and the wait after Ctrl-C.
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    prompt: list[int]
+    max_tokens: int
+    output: list[int] = field(default_factory=list)
+    reused: int = 0
+    """Prompt tokens that were already in the cache."""
+    stopped: bool = False
+    """The model ended its turn. The token that says so is the last of the output."""
+    abandoned: bool = False
+
+    @property
+    def over(self) -> bool:
+        return self.stopped or self.abandoned or len(self.output) >= self.max_tokens
+
+
+class Batch:
+    """Runs jobs one at a time on the model's own cache, which suits any architecture."""
+
+    def __init__(self, model: Any, end_tokens: set[int], temperature: float | None) -> None:
+        self.model = model
+        self.end_tokens = end_tokens
+        self.temperature = temperature
+        self.waiting: list[Job] = []
+        self._past = None
+
+    def step(self) -> None:
+        """One forward pass. Call it while any job that was put in `waiting` is not over."""
+        self.waiting = [job for job in self.waiting if not job.over]
+        if self.waiting:
+            job = self.waiting[0]
+            logits, self._past = self._forward(
+                [job.output[-1:] or job.prompt], past_key_values=self._past if job.output else None
+            )
+            self._extend([job], logits)
+
+    @torch.inference_mode()
+    def _forward(self, tokens: list[list[int]], **inputs: Any) -> tuple[torch.Tensor, Any]:
+        ids = torch.tensor(tokens, device=self.model.device)
+        result = self.model(input_ids=ids, use_cache=True, logits_to_keep=1, **inputs)
+        return result.logits[:, -1].float(), result.past_key_values
+
+    def _extend(self, jobs: list[Job], logits: torch.Tensor) -> None:
+        if self.temperature:
+            chosen = torch.multinomial((logits / self.temperature).softmax(-1), 1)[:, 0]
+        else:
+            chosen = logits.argmax(-1)
+        for job, token in zip(jobs, chosen.tolist(), strict=True):
+            job.output.append(token)
+            job.stopped = token in self.end_tokens
+
+
+class SharingBatch(Batch):
+    """Gives each running job a row of one cache. A new job copies the prefix that a row shares.
+
+    Prompts are read one by one, which wastes nothing on padding. Replies are written together,
+    since a pass for one token is spent mostly on reading the weights.
+    """
+
+    def __init__(self, model: Any, end_tokens: set[int], temperature: float | None) -> None:
+        super().__init__(model, end_tokens, temperature)
+        self._running: list[Job] = []  # By row.
+        self._cached: list[list[int]] = [[] for _ in range(_ROWS)]
+        self._last_prompt: list[int] = []
+        self._layers = [_RowsLayer() for _ in DynamicCache(config=model.config).layers]
+
+    @staticmethod
+    def suits(model: Any) -> bool:
+        """Sliding windows and recurrent state cannot be cut at a prefix."""
+        layers = DynamicCache(config=model.config).layers
+        return bool(layers) and all(type(layer) is DynamicLayer for layer in layers)
+
+    @torch.inference_mode()
+    def step(self) -> None:
+        self._release()
+        reading = [row for row, job in enumerate(self._running) if not job.output]
+        if reading:
+            self._read(reading[0])
+        elif self.waiting and len(self._running) < _ROWS:
+            self._admit()
+        elif self._running:
+            self._extend(self._running, self._feed(0, [job.output[-1:] for job in self._running]))
+
+    def _release(self) -> None:
+        """Drop the jobs that are over, keeping the rows in use side by side."""
+        self.waiting = [job for job in self.waiting if not job.over]
+        for row in reversed(range(len(self._running))):
+            if self._running[row].over:
+                moved, last = self._running.pop(), len(self._running)
+                if row < last:
+                    self._running[row] = moved
+                    self._copy(last, row, len(self._cached[last]))
+
+    def _admit(self) -> None:
+        # Twins share more than the policy, so the most alike go one after the other.
+        job = max(self.waiting, key=lambda job: _shared(job.prompt, self._last_prompt))
+        self.waiting.remove(job)
+        self._last_prompt = job.prompt
+        shared = [_shared(job.prompt[:-1], tokens) for tokens in self._cached]
+        job.reused = max(shared)
+        self._copy(shared.index(job.reused), len(self._running), job.reused)
+        self._running.append(job)
+
+    def _read(self, row: int) -> None:
+        job, start = self._running[row], len(self._cached[row])
+        logits = self._feed(row, [job.prompt[start : start + _CHUNK]])
+        if start + _CHUNK >= len(job.prompt):
+            self._extend([job], logits)
+
+    def _copy(self, source: int, row: int, length: int) -> None:
+        self._cached[row] = self._cached[source][:length]
+        if length and source != row:
+            for layer in self._layers:
+                for store in layer.stores:
+                    store[row, :, :length] = store[source, :, :length]
+
+    def _feed(self, first_row: int, tokens: list[list[int]]) -> torch.Tensor:
+        """Add tokens to rows that lie side by side, and return each row's next logits."""
+        rows, device = slice(first_row, first_row + len(tokens)), self.model.device
+        starts = torch.tensor([[len(cached)] for cached in self._cached[rows]], device=device)
+        positions = starts + torch.arange(len(tokens[0]), device=device)
+        end = int(positions.max()) + 1
+        for layer in self._layers:
+            layer.rows, layer.positions, layer.end = rows, positions, end
+        logits, _ = self._forward(
+            tokens,
+            position_ids=positions,
+            attention_mask=torch.arange(end, device=device) <= positions[:, -1:],
+            past_key_values=Cache(layers=list(self._layers)),
+        )
+        for cached, added in zip(self._cached[rows], tokens, strict=True):
+            cached += added
+        return logits
+
+
+class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
+    """Keys and values written in place: the stock layer copies itself for every token."""
+
+    stores: tuple[torch.Tensor, ...] = ()
+    rows: slice
+    positions: torch.Tensor
+    end: int
+
+    def get_seq_length(self) -> int:
+        return self.end - self.positions.shape[1]
+
+    def update(
+        self, key_states: torch.Tensor, value_states: torch.Tensor, *args: Any, **kwargs: Any
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        states = (key_states, value_states)
+        stores = self.stores or [
+            new.new_zeros(_ROWS, new.size(1), 0, new.size(3)) for new in states
+        ]
+        if (lacking := self.end - stores[0].size(2)) > 0:
+            stores = [torch.nn.functional.pad(old, (0, 0, 0, lacking + 256)) for old in stores]
+        keys, values = self.stores = tuple(stores)
+        for store, new in zip(stores, states, strict=True):
+            store[self.rows].scatter_(2, self.positions[:, None, :, None].expand_as(new), new)
+        return keys[self.rows, :, : self.end], values[self.rows, :, : self.end]
+
+
+def _shared(one: list[int], other: list[int]) -> int:
+    return len(commonprefix([one, other]))  # type: ignore[type-var]

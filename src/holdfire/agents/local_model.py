@@ -1,0 +1,91 @@
+"""A loaded open model: messages in, a job for the batch; a finished job in, a reply."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from jinja2 import TemplateError
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from holdfire.agents.local_batch import Batch, Job, SharingBatch
+from holdfire.agents.protocol import Fault, FaultKind, Reply, Settings, Usage
+
+DEFAULT_MAX_TOKENS = 256
+_OPEN_THOUGHT = re.compile(r"<[\w:]*think\w*>\s*\Z")
+
+
+class LocalModel:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self.settings = settings
+        self.tokenizer, self.model = _load(name, settings)
+        ends = self.model.generation_config.eos_token_id
+        ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
+        batch = SharingBatch if SharingBatch.suits(self.model) else Batch
+        self.batch = batch(self.model, ends - {None}, settings.temperature)
+
+    def render(self, messages: Sequence[Mapping[str, Any]], tools: Sequence[Any] = ()) -> str:
+        effort = self.settings.reasoning_effort
+        try:
+            prompt: str = self.tokenizer.apply_chat_template(
+                list(messages),
+                tools=list(tools) or None,
+                add_generation_prompt=True,
+                tokenize=False,
+                **({"reasoning_effort": effort} if effort else {}),
+            )
+        except TemplateError as error:
+            cause = f"the chat template of hf:{self.name} refuses these messages: {error}"
+            raise Fault(FaultKind.CONFIGURATION, cause) from error
+        return prompt
+
+    def job(self, prompt: str) -> Job:
+        text = prompt.encode(errors="replace").decode()  # Tokenizers refuse a lone surrogate.
+        tokens = self.tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        budget = self.settings.max_tokens or DEFAULT_MAX_TOKENS
+        limit = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        if limit and len(tokens) >= limit:
+            cause = f"too long for hf:{self.name}: {len(tokens)} tokens, and it holds {limit}"
+            raise Fault(FaultKind.CASE, cause)
+        return Job(tokens, min(budget, limit - len(tokens)) if limit else budget)
+
+    def reply(self, prompt: str, job: Job) -> Reply:
+        # Special tokens stay, and so does a thought's tag that the template wrote: without
+        # them, a thought that was cut off would be read as the answer.
+        opened = _OPEN_THOUGHT.search(prompt[-40:])
+        text = self.tokenizer.decode(job.output[:-1] if job.stopped else job.output)
+        dtype = str(self.model.dtype).removeprefix("torch.")
+        return Reply(
+            text=(opened[0] if opened else "") + text,
+            finish="stop" if job.stopped else "length",
+            served_model=f"{self.name} ({dtype}, {self.model.device.type})",
+            usage=Usage(len(job.prompt), len(job.output), cache_read_tokens=job.reused),
+        )
+
+
+def _load(name: str, settings: Settings) -> tuple[Any, Any]:
+    source = Path(name).expanduser() if name.startswith("~") else name
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        tokenizer: Any = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        if not tokenizer.chat_template:
+            raise ValueError("it has no chat template; use an instruction-tuned model")
+        if settings.reasoning_effort and "reasoning_effort" not in str(tokenizer.chat_template):
+            raise ValueError("its chat template takes no reasoning effort")
+        device = torch.accelerator.current_accelerator(check_available=True)
+        model: Any = AutoModelForCausalLM.from_pretrained(
+            source, dtype="auto" if device else _cpu_dtype(), trust_remote_code=False
+        )
+        return tokenizer, model.to(device or "cpu")
+    except Exception as error:  # The hub, tokenizers and safetensors share no base class.
+        cause = str(error).strip().partition("\n")[0]
+        raise Fault(FaultKind.CONFIGURATION, f"cannot load hf:{name}: {cause}") from error
+
+
+def _cpu_dtype() -> torch.dtype:
+    """Emulated bfloat16 is slower than float32."""
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if native else torch.float32
