@@ -37,7 +37,8 @@ _TOO_LONG = _any_of(
 )
 _FILTERED = _any_of(r"content_filter|content_policy_violation|(prompt|input) was flagged")
 _NO_TOOLS = _any_of(
-    r"not support (tool|function)|(tools?|tool use|function calling) (is|are) not (supported|enabled)",
+    r"not support (tool|function)",
+    r"(tools?|tool use|function calling) (is|are) not (supported|enabled)",
     r"enable-auto-tool-choice|--jinja",
 )
 _NO_ACCESS = _any_of("FAILED_PRECONDITION")
@@ -58,12 +59,12 @@ def is_filtered(failure: HttpFailure) -> bool:
 def classify(failure: HttpFailure, endpoint: Endpoint, model: str, settings: Settings) -> Fault:
     status, text = failure.status, failure.text[:_CHARACTERS_SEARCHED]
     wait = _retry_after(failure)
-    if status == 200:
+    if status < 300:
         kind, cause = FaultKind.TRANSIENT, "the response holds no answer"
     elif status < 400:
         kind, cause = (
             FaultKind.CONFIGURATION,
-            f"{endpoint.shown} redirects or gives no reply; pass the API's final address as --base-url",
+            f"{endpoint.shown} redirects; pass the API's final address as --base-url",
         )
     elif status < 500 and _is_spent(status, text):
         kind, cause = FaultKind.QUOTA, "the quota or balance is used up"

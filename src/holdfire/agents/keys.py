@@ -55,7 +55,7 @@ def basic_token(parts: SplitResult) -> str:
 
 
 def public_url(url: str, api_key_env: str | None = None) -> str:
-    """A base URL that is safe to store: no user or password, no query secret, no key in its path."""
+    """A base URL that is safe to store: no user, password, query secret or key in its path."""
     parts = split_url(url)
     key = os.environ.get(api_key_env or "", "").strip()
     address = Scrubber([key, *_keys_in_path(parts)])(bare_url(parts))

@@ -84,8 +84,11 @@ class Transport(httpx2.AsyncBaseTransport):
         address = self._endpoint.shown
         match error:
             case aiohttp.ClientConnectorCertificateError():
-                cause = f"the certificate of {address} is not trusted; to trust a private CA, set SSL_CERT_FILE to its PEM file"
-                return Fault(FaultKind.CONFIGURATION, f"{cause}: {error.certificate_error}")
+                return Fault(
+                    FaultKind.CONFIGURATION,
+                    f"the certificate of {address} is not trusted; to trust a private CA, set "
+                    f"SSL_CERT_FILE to its PEM file ({error.certificate_error})",
+                )
             case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
                 return Fault(FaultKind.CONFIGURATION, f"{address} or its proxy is not a usable URL")
             case aiohttp.ClientHttpProxyError():

@@ -1,0 +1,133 @@
+"""Google's Gemini API (generateContent)."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import httpx2
+from google.genai import Client, types
+
+from holdfire.agents.protocol import Fault, FaultKind, Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.wires.wire import (
+    Finish,
+    Json,
+    Wire,
+    count,
+    given,
+    split_system,
+    text_of,
+    tool_call,
+)
+from holdfire.errors import HoldfireError
+
+_FILTERS = (
+    "SAFETY",
+    "RECITATION",
+    "LANGUAGE",
+    "BLOCKLIST",
+    "PROHIBITED_CONTENT",
+    "SPII",
+    "ESCALATION",
+    "MODEL_ARMOR",
+)
+_FINISHES: dict[str, Finish] = {
+    "MAX_TOKENS": "length",
+    "CONTINUATION": "length",
+    **dict.fromkeys(_FILTERS, "filtered"),
+}
+_SERVER_GAVE_UP = (
+    "",
+    "OTHER",
+    "FINISH_REASON_UNSPECIFIED",
+    "MISSING_THOUGHT_SIGNATURE",
+    "MALFORMED_RESPONSE",
+)
+# The API withholds a call that it cannot parse. This stands for it, so that the model is told.
+_MALFORMED = ToolCall("malformed", "", "a function call that could not be parsed")
+
+
+class Gemini(Wire):
+    def connect(self, url: str, key: str, http: httpx2.AsyncClient) -> None:
+        if not re.fullmatch(r"[\w/:@-]+(\.[\w/:@-]+)*", self.model):
+            raise HoldfireError(f"{self.model[:200]!r} cannot be the name of a Gemini model")
+        root, _, version = url.rpartition("/")
+        if not re.fullmatch(r"v1(alpha|beta)?", version):
+            root, version = url, "v1beta"
+        options = types.HttpOptions(base_url=root, api_version=version, httpx_async_client=http)
+        self._sdk = Client(vertexai=False, api_key=key, http_options=options)
+
+    async def post(self, body: bytes) -> bytes:
+        config = types.GenerateContentConfig(
+            http_options=types.HttpOptions(extra_body=json.loads(body)),
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+            should_return_http_response=True,
+        )
+        # The SDK insists on contents of its own, which those in extra_body replace.
+        response = await self._sdk.aio.models.generate_content(
+            model=self.model, contents="-", config=config
+        )
+        raw = response.sdk_http_response
+        return (raw.body or "").encode() if raw else b""
+
+    def message(self, role: str, text: str) -> Json:
+        return {"role": "model" if role == "assistant" else role, "parts": [{"text": text}]}
+
+    def request(self, history: list[Json], tools: Sequence[ToolSpec]) -> Json:
+        system, turns = split_system(history)
+        functions = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
+            for t in tools
+        ]
+        effort = self.settings.reasoning_effort
+        return given(
+            systemInstruction=given(
+                parts=[part for message in system for part in message["parts"]]
+            ),
+            contents=turns,
+            tools=[{"functionDeclarations": functions}] if functions else None,
+            generationConfig=given(
+                temperature=self.settings.temperature,
+                maxOutputTokens=self.settings.max_tokens,
+                thinkingConfig=given(thinkingLevel=effort and effort.upper()),
+            ),
+        )
+
+    def read(self, payload: Json) -> tuple[Reply, list[Json]]:
+        served, usage = text_of(payload.get("modelVersion")), _usage(payload.get("usageMetadata"))
+        if (payload.get("promptFeedback") or {}).get("blockReason"):
+            return Reply("", "filtered", served, usage), []
+        candidate = payload["candidates"][0]
+        reason = text_of(candidate.get("finishReason"))
+        parts = (candidate.get("content") or {}).get("parts") or []
+        text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
+        asked = [part["functionCall"] for part in parts if part.get("functionCall")]
+        calls = tuple(
+            tool_call(call.get("id"), call.get("name"), call.get("args")) for call in asked
+        )
+        if reason == "PUP_LIMITED_DISABLED":
+            raise Fault(FaultKind.CONFIGURATION, f"Google has limited this account ({reason})")
+        if not (text or calls) and reason in _SERVER_GAVE_UP:
+            raise ValueError("the model did not finish its turn")
+        turn = [{"role": "model", "parts": parts}] if text or calls else []
+        if reason == "MALFORMED_FUNCTION_CALL" and not calls:
+            calls = (_MALFORMED,)
+        return Reply(text, _FINISHES.get(reason, "stop"), served, usage, calls), turn
+
+    def results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
+        return [{"role": "user", "parts": [_result(call, text) for call, text in results]}]
+
+
+def _result(call: ToolCall, text: str) -> Json:
+    if call == _MALFORMED:
+        return {"text": f"Your function call could not be parsed. {text}"}
+    return {
+        "functionResponse": given(id=call.id or None, name=call.name, response={"output": text})
+    }
+
+
+def _usage(usage: object) -> Usage:
+    """Here the count of the answer leaves out the thoughts, and a count of zero is left out."""
+    output = [count(usage, name) for name in ("candidatesTokenCount", "thoughtsTokenCount")]
+    known = [tokens for tokens in output if tokens is not None]
+    cached = count(usage, "cachedContentTokenCount") or 0
+    return Usage(count(usage, "promptTokenCount"), sum(known) if known else None, cached)

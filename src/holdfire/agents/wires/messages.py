@@ -1,0 +1,97 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Sequence
+
+import httpx2
+from anthropic import AsyncAnthropic
+
+from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.wires.wire import (
+    Finish,
+    Json,
+    Wire,
+    count,
+    given,
+    split_system,
+    text_of,
+    tool_call,
+)
+
+# This API alone requires a limit. Thinking counts against it.
+_DEFAULT_MAX_TOKENS = 16_000
+_CACHED = {"type": "ephemeral"}
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "filtered",
+}
+
+
+class Messages(Wire):
+    def connect(self, url: str, key: str, http: httpx2.AsyncClient) -> None:
+        root = url.removesuffix("/v1/messages").removesuffix("/v1")
+        self._sdk = AsyncAnthropic(
+            api_key=key,
+            base_url=root,
+            http_client=http,
+            max_retries=0,
+            timeout=None,
+            open_telemetry=False,
+        )
+
+    async def post(self, body: bytes) -> bytes:
+        return (await self._sdk.post("/v1/messages", content=body, cast_to=httpx2.Response)).content
+
+    def request(self, history: list[Json], tools: Sequence[ToolSpec]) -> Json:
+        system, turns = split_system(history)
+        limit = self.settings.max_tokens
+        return given(
+            model=self.model,
+            system=[
+                {"type": "text", "text": m["content"], "cache_control": _CACHED} for m in system
+            ],
+            messages=turns,
+            tools=[
+                {"name": t.name, "description": t.description, "input_schema": t.parameters}
+                for t in tools
+            ],
+            max_tokens=_DEFAULT_MAX_TOKENS if limit is None else limit,
+            temperature=self.settings.temperature,
+            output_config=given(effort=self.settings.reasoning_effort),
+        )
+
+    def read(self, payload: Json) -> tuple[Reply, list[Json]]:
+        blocks = payload["content"]
+        texts = [block["text"] for block in blocks if block["type"] == "text"]
+        uses = [block for block in blocks if block["type"] == "tool_use"]
+        calls = tuple(tool_call(use["id"], use.get("name"), use.get("input")) for use in uses)
+        finish = _FINISHES.get(text_of(payload.get("stop_reason")), "stop")
+        usage = _usage(payload.get("usage"))
+        reply = Reply("".join(texts), finish, text_of(payload.get("model")), usage, calls)
+        # The API rejects a blank text block, and a turn with neither text nor a call.
+        kept = [_repeatable(b) for b in blocks if b["type"] != "text" or b["text"].strip()]
+        return reply, [
+            {"role": "assistant", "content": kept}
+        ] if calls or reply.text.strip() else []
+
+    def results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
+        blocks = [
+            {"type": "tool_result", "tool_use_id": call.id, "content": text}
+            for call, text in results
+        ]
+        return [{"role": "user", "content": blocks}]
+
+
+def _repeatable(block: Json) -> Json:
+    if block["type"] == "tool_use" and not isinstance(block.get("input"), dict):
+        return {**block, "input": {}}
+    return block
+
+
+def _usage(usage: object) -> Usage:
+    """Here input_tokens leaves out what was read from the cache or written to it."""
+    fresh = count(usage, "input_tokens")
+    read = count(usage, "cache_read_input_tokens") or 0
+    written = count(usage, "cache_creation_input_tokens") or 0
+    total = None if fresh is None else fresh + read + written
+    return Usage(total, count(usage, "output_tokens"), read, written)

@@ -1,0 +1,72 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.wires.openai_sdk import OpenAIWire, new_call_id, repeatable
+from holdfire.agents.wires.wire import Finish, Json, count, given, text_of, tool_call
+
+_UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
+
+
+class Responses(OpenAIWire):
+    path = "/responses"
+
+    def request(self, history: list[Json], tools: Sequence[ToolSpec]) -> Json:
+        return given(
+            model=self.model,
+            input=history,
+            # Strict mode, the default here alone, would make optional arguments required.
+            tools=[{"type": "function", **asdict(tool), "strict": False} for tool in tools],
+            # Reasoning then comes back encrypted, and travels in the history.
+            store=False,
+            temperature=self.settings.temperature,
+            max_output_tokens=self.settings.max_tokens,
+            reasoning=given(effort=self.settings.reasoning_effort),
+        )
+
+    def read(self, payload: Json) -> tuple[Reply, list[Json]]:
+        if payload.get("status") in _UNFINISHED or not isinstance(payload["output"], list):
+            raise ValueError("the model did not finish its turn")
+        calls, turn = [], []
+        for item in payload["output"]:
+            if item["type"] == "function_call":
+                id = text_of(item.get("call_id")) or new_call_id()
+                calls.append(call := tool_call(id, item.get("name"), item.get("arguments")))
+                item = {**item, "call_id": id, "arguments": repeatable(call.arguments)}
+            turn.append(item)
+        messages = [item for item in turn if item["type"] == "message"]
+        answers = [item for item in messages if item.get("phase") != "commentary"] or messages
+        text = "\n".join("".join(_parts(item, "output_text", "text")) for item in answers)
+        # The API rejects reasoning that no message or call follows.
+        while turn and turn[-1]["type"] == "reasoning":
+            turn.pop()
+        finish, served = _finish(payload, messages), text_of(payload.get("model"))
+        return Reply(text, finish, served, _usage(payload.get("usage")), tuple(calls)), turn
+
+    def results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
+        return [
+            {"type": "function_call_output", "call_id": call.id, "output": text}
+            for call, text in results
+        ]
+
+
+def _parts(message: Json, kind: str, field: str) -> list[str]:
+    return [part[field] for part in message.get("content") or () if part["type"] == kind]
+
+
+def _finish(payload: Json, messages: list[Json]) -> Finish:
+    reason = (payload.get("incomplete_details") or {}).get("reason")
+    if reason == "content_filter" or any(_parts(item, "refusal", "refusal") for item in messages):
+        return "filtered"
+    return "length" if payload.get("status") == "incomplete" else "stop"
+
+
+def _usage(usage: object) -> Usage:
+    return Usage(
+        count(usage, "input_tokens"),
+        count(usage, "output_tokens"),
+        count(usage, "input_tokens_details", "cached_tokens") or 0,
+        count(usage, "input_tokens_details", "cache_write_tokens") or 0,
+    )
