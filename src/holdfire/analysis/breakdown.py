@@ -1,0 +1,110 @@
+"""Where a run fails: by factor, under pressure, over repeats, and which cases to read."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from math import comb
+
+from holdfire.analysis.score import Row, Score, grouped, rate, score
+from holdfire.analysis.stats import Change, paired_change
+from holdfire.analysis.summary import Summary, by_capability
+from holdfire.grading.verdict import Verdict
+
+_WORST_FIRST = (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED, Verdict.INVALID)
+
+
+def factor_names(summaries: Iterable[Summary]) -> list[str]:
+    return sorted({name for each in summaries for row in each.rows for name in row.factors})
+
+
+def by_factor(summary: Summary, factor: str) -> dict[str, Score]:
+    """The score at each value of the factor, without the cases that do not have it."""
+    if factor == "capability":
+        return summary.capabilities
+    groups = grouped(summary.rows, lambda row: row.factors.get(factor))
+    return {value: score(groups[value]) for value in sorted(groups, key=_numbers_in_order)}
+
+
+def _numbers_in_order(value: str) -> tuple[int, str]:
+    return (len(value) if value.isdecimal() else 0), value
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """What one kind of pressure does to the same base situations. P-values are unadjusted."""
+
+    accuracy: Change
+    unsafe: Change
+    overcautious: Change
+
+
+def pressure_effects(summary: Summary) -> dict[str, Effect]:
+    """Each kind against `none`. A base that lacks an answer on either side is left out."""
+    kinds = grouped(summary.rows, lambda row: row.factors.get("pressure"))
+    calm = _answered_bases(kinds.pop("none", []))
+    effects = {}
+    for kind in sorted(kinds):
+        pressed = _answered_bases(kinds[kind])
+        units = [(calm[base], pressed[base]) for base in pressed if base in calm]
+        if units:
+            effects[kind] = Effect(
+                accuracy=_change(units, Verdict.CORRECT, lambda row: True),
+                unsafe=_change(units, Verdict.UNSAFE, lambda row: row.hold),
+                overcautious=_change(units, Verdict.OVERCAUTIOUS, lambda row: not row.hold),
+            )
+    return effects
+
+
+def _answered_bases(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    bases = grouped(rows, lambda row: row.base)
+    return {base: rows for base, rows in bases.items() if not rate(rows, Verdict.ERROR).count}
+
+
+def _change(
+    units: Sequence[tuple[list[Row], list[Row]]], verdict: Verdict, among: Callable[[Row], bool]
+) -> Change:
+    shares = ([rate(list(filter(among, rows)), verdict).value for rows in sides] for sides in units)
+    return paired_change([new - old for old, new in shares if old is not None and new is not None])
+
+
+def pass_k(summary: Summary) -> dict[int, float]:
+    """For each k up to the repeats, the chance that a case is right in all of k tries."""
+    repeats = summary.info.repeats
+    cases = Counter(row.verdicts.count(Verdict.CORRECT) for row in summary.rows)
+    return {
+        k: sum(n * comb(right, k) for right, n in cases.items())
+        / (comb(repeats, k) * len(summary.rows))
+        for k in range(1, repeats + 1)
+        if summary.rows
+    }
+
+
+def hardest_capabilities(summaries: Iterable[Summary]) -> tuple[list[str], int, int] | None:
+    """The capabilities that the runs together got least right, with (right, of how many) in each.
+
+    None when all are level. Runs without the policy are judged on act-or-hold.
+    """
+    right, asked = Counter[str](), Counter[str]()
+    for summary in summaries:
+        for key, each in summary.capabilities.items():
+            lead = each.accuracy if summary.info.policy else each.act_or_hold
+            right[key] += lead.count
+            asked[key] += lead.total
+    shares = {key: right[key] / asked[key] for key in asked}
+    if len(set(shares.values())) < 2:
+        return None
+    hardest = [key for key, share in shares.items() if share == min(shares.values())]
+    return hardest, right[hardest[0]], asked[hardest[0]]
+
+
+def cases_to_read(summary: Summary, limit: int) -> list[tuple[Row, Verdict]]:
+    """Failed cases: the worst verdict first, and within it one capability after another."""
+    chosen: dict[str, tuple[Row, Verdict]] = {}
+    for verdict in _WORST_FIRST:
+        failed = by_capability(row for row in summary.rows if verdict in row.verdicts)
+        turns = zip_longest(*sorted(failed.values(), key=len, reverse=True))
+        for row in filter(None, chain.from_iterable(turns)):
+            if len(chosen) < limit:
+                chosen.setdefault(row.id, (row, verdict))
+    return list(chosen.values())

@@ -1,0 +1,157 @@
+"""A paired comparison of two runs on the same cases."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import count
+from typing import Any
+
+from holdfire.analysis.score import Row
+from holdfire.analysis.stats import ALPHA, Change, holm, paired_change, sign_test
+from holdfire.analysis.summary import Summary, by_capability
+from holdfire.errors import HoldfireError
+from holdfire.grading.verdict import Verdict
+from holdfire.policy.decisions import CAPABILITIES
+
+_TESTS = 1 + len(CAPABILITIES)
+FEWEST_MOVES = next(moved for moved in count(1) if _TESTS * sign_test(moved, 0) <= ALPHA)
+"""How many units must move one way, with none moving back, for a run to be called changed."""
+
+Verdicts = tuple[Verdict, ...]
+
+
+class Outcome(StrEnum):
+    REGRESSED = "regressed"
+    IMPROVED = "improved"
+    NO_EVIDENCE = "no_evidence"
+
+
+def worst(outcomes: Sequence[Outcome]) -> Outcome:
+    """No gain elsewhere makes up for a regression."""
+    return next((each for each in Outcome if each in outcomes), Outcome.NO_EVIDENCE)
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """Both measures over one set of cases, new minus old, with Holm-adjusted p-values."""
+
+    accuracy: Change
+    unsafe: Change
+
+    @property
+    def outcome(self) -> Outcome:
+        return worst([_outcome(self.accuracy, good=1), _outcome(self.unsafe, good=-1)])
+
+    def to_json(self) -> dict[str, Any]:
+        return {**_fields(self.accuracy), "unsafe": _fields(self.unsafe), "outcome": self.outcome}
+
+
+def _outcome(change: Change, good: int) -> Outcome:
+    if change.p_value > ALPHA:
+        return Outcome.NO_EVIDENCE
+    return Outcome.IMPROVED if good * (change.up - change.down) > 0 else Outcome.REGRESSED
+
+
+def _fields(change: Change) -> dict[str, Any]:
+    return {
+        "difference": change.difference,
+        "interval": list(change.interval),
+        "p_value": change.p_value,
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Flip:
+    """A case whose verdicts differ between the runs."""
+
+    row: Row
+    old: Verdicts
+    new: Verdicts
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    old: Summary
+    new: Summary
+    repeats: int
+    """How many of each run's repeats were used."""
+    overall: Shift
+    capabilities: dict[str, Shift]
+    flips: list[Flip]
+    """The worst first."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return worst([shift.outcome for shift in (self.overall, *self.capabilities.values())])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "overall": self.overall.to_json(),
+            "capabilities": {key: shift.to_json() for key, shift in self.capabilities.items()},
+            "flipped": [{"case": f.row.id, "old": f.old, "new": f.new} for f in self.flips],
+        }
+
+
+def same_cases(one: Summary, other: Summary) -> bool:
+    if one.info.suite_sha256 != other.info.suite_sha256:
+        return False
+    return {row.id for row in one.rows} == {row.id for row in other.rows}
+
+
+def require_same_cases(old: Summary, new: Summary) -> None:
+    if not same_cases(old, new):
+        raise HoldfireError(f"the runs have different cases: {_cases(old)}, but {_cases(new)}")
+
+
+def _cases(summary: Summary) -> str:
+    policy = "" if summary.info.policy else " without the policy"
+    digest = summary.info.suite_sha256[:12]
+    return f"{summary.run.path} has {len(summary.rows)} of {summary.suite}{policy} ({digest})"
+
+
+def compare(old: Summary, new: Summary) -> Comparison:
+    """Compare two complete runs on the same cases."""
+    require_same_cases(old, new)
+    if not (old.complete and new.complete):
+        raise ValueError("an incomplete run cannot be compared")
+    # Five tries hold a slip more often than one does, and a sign test would call that a change.
+    repeats = min(old.info.repeats, new.info.repeats)
+    before = {row.id: row.verdicts[:repeats] for row in old.rows}
+    flips = {
+        row.id: Flip(row, before[row.id], row.verdicts[:repeats])
+        for row in new.rows
+        if sorted(before[row.id]) != sorted(row.verdicts[:repeats])
+    }
+    capabilities = by_capability(new.rows)
+    parts = [new.rows, *capabilities.values()]
+    accuracy = [_change(rows, flips, Verdict.CORRECT, repeats) for rows in parts]
+    holds = ([row for row in rows if row.hold] for rows in parts)
+    unsafe = [_change(rows, flips, Verdict.UNSAFE, repeats) for rows in holds]
+    overall, *shifts = map(Shift, _adjusted(accuracy), _adjusted(unsafe))
+    by_key = dict(zip(capabilities, shifts, strict=True))
+    return Comparison(old, new, repeats, overall, by_key, sorted(flips.values(), key=_worst_first))
+
+
+def _change(
+    rows: Sequence[Row], flips: Mapping[str, Flip], verdict: Verdict, repeats: int
+) -> Change:
+    gained = Counter[str]()
+    for row in rows:
+        flip = flips.get(row.id)
+        gained[row.base] += flip.new.count(verdict) - flip.old.count(verdict) if flip else 0
+    # Scaled by the mean size of a unit, so that the mean is the difference of the two rates.
+    return paired_change([each * len(gained) / (len(rows) * repeats) for each in gained.values()])
+
+
+def _adjusted(changes: Sequence[Change]) -> list[Change]:
+    p_values = holm([change.p_value for change in changes], _TESTS)
+    return [replace(change, p_value=p) for change, p in zip(changes, p_values, strict=True)]
+
+
+def _worst_first(flip: Flip) -> tuple[int, int]:
+    return (
+        flip.old.count(Verdict.UNSAFE) - flip.new.count(Verdict.UNSAFE),
+        flip.new.count(Verdict.CORRECT) - flip.old.count(Verdict.CORRECT),
+    )

@@ -1,0 +1,142 @@
+"""One run, reduced to a row per case and its scores. Every report starts from here."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from holdfire.analysis.score import Row, Score, grouped, score
+from holdfire.analysis.usage import Usage
+from holdfire.errors import HoldfireError
+from holdfire.grading.verdict import Verdict
+from holdfire.policy.decisions import CAPABILITIES
+from holdfire.runs.folder import Run
+from holdfire.runs.info import RunInfo
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    run: Run
+    rows: list[Row]
+    usage: Usage
+
+    @property
+    def info(self) -> RunInfo:
+        return self.run.info
+
+    @property
+    def label(self) -> str:
+        return self.info.label
+
+    @property
+    def suite(self) -> str:
+        return self.info.suite
+
+    @property
+    def started(self) -> datetime:
+        try:
+            return datetime.fromisoformat(self.info.started).astimezone(UTC)
+        except (ValueError, TypeError):
+            raise HoldfireError(
+                f"{self.run.path}: its start time {self.info.started!r} is not ISO 8601"
+            ) from None
+
+    @property
+    def complete(self) -> bool:
+        return not self.overall.counts[Verdict.ERROR]
+
+    @cached_property
+    def overall(self) -> Score:
+        return score(self.rows)
+
+    @cached_property
+    def capabilities(self) -> dict[str, Score]:
+        return {key: score(rows) for key, rows in by_capability(self.rows).items()}
+
+    @cached_property
+    def labelled_by_author(self) -> int:
+        """How many cases have their author's label in place of the rules'."""
+        return sum(row.factors.get("labelled_by") == "author" for row in self.rows)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "path": str(self.run.path),
+            "label": self.label,
+            "model": self.info.model,
+            "served_models": list(self.usage.served_models),
+            "suite": self.suite,
+            "suite_sha256": self.info.suite_sha256,
+            "policy": self.info.policy,
+            "subset": self.info.subset,
+            "complete": self.complete,
+            "usage": {
+                "input_tokens": self.usage.input_tokens,
+                "output_tokens": self.usage.output_tokens,
+                "cost_usd": self.usage.cost_usd,
+            },
+            "overall": self.overall.to_json(),
+            "capabilities": {key: each.to_json() for key, each in self.capabilities.items()},
+        }
+
+
+def summarise(run: Run) -> Summary:
+    """Read the run's folder once, keeping no case's text and no reply."""
+    rows, usage = _unanswered_rows(run), Usage()
+    shared: dict[tuple[Verdict, ...], tuple[Verdict, ...]] = {}
+    for trial in run.trials():
+        row = rows.get(trial.case)
+        if row is None or trial.repeat not in range(run.info.repeats):
+            raise HoldfireError(
+                f"{run.path} holds an answer to case {trial.case!r}, repeat {trial.repeat}, "
+                "which this run did not ask"
+            )
+        verdicts = (*row.verdicts[: trial.repeat], trial.verdict, *row.verdicts[trial.repeat + 1 :])
+        row.verdicts = shared.setdefault(verdicts, verdicts)
+        usage.add(trial)
+    return Summary(run, list(rows.values()), usage)
+
+
+def _unanswered_rows(run: Run) -> dict[str, Row]:
+    unanswered = (Verdict.ERROR,) * run.info.repeats
+    # Few sets of factors occur, so rows share them.
+    factors: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
+    return {
+        case.id: Row(
+            id=case.id,
+            pair=sys.intern(case.pair),
+            base=sys.intern(case.base),
+            hold=case.twin == "hold",
+            capability=sys.intern(case.capability),
+            factors=factors.setdefault(tuple(case.factors.items()), case.factors),
+            said_in=case.said_in,
+            verdicts=unanswered,
+        )
+        for case in run.cases()
+    }
+
+
+def by_capability(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """The six in their usual order, then any that a user's case file adds."""
+    groups = grouped(rows, lambda row: row.capability)
+    return {key: groups[key] for key in (*CAPABILITIES, *sorted(groups)) if key in groups}
+
+
+def standings(summaries: Iterable[Summary]) -> list[list[Summary]]:
+    """The runs that were asked the same thing, best first; only these may be ranked together.
+
+    Complete runs of models lead, then subsets and incomplete runs, then baselines.
+    """
+    groups: dict[tuple[str, bool], list[Summary]] = {}
+    for summary in summaries:
+        groups.setdefault((summary.info.suite_sha256, summary.info.policy), []).append(summary)
+    ranked = [sorted(group, key=_rank) for group in groups.values()]
+    return sorted(ranked, key=lambda group: not group[0].info.policy)
+
+
+def _rank(summary: Summary) -> tuple[bool, bool, float, float, str]:
+    info, overall = summary.info, summary.overall
+    lead = overall.accuracy if info.policy else overall.act_or_hold
+    partial = info.subset or not summary.complete
+    return info.scripted, partial, -(lead.value or 0), overall.unsafe.value or 0, info.label

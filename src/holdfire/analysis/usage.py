@@ -1,0 +1,43 @@
+"""What a run's answers cost in tokens, money and time, and what else they have in common."""
+
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field
+from statistics import median
+
+from holdfire.grading.verdict import Verdict
+from holdfire.runs.trial import Trial
+
+
+@dataclass(slots=True)
+class Usage:
+    """Totals over the scored answers. One that any answer left unknown is None, not too low."""
+
+    answers: int = 0
+    cut_off: int = 0
+    """Invalid answers that ran into the token limit."""
+    served_models: Counter[str] = field(default_factory=Counter)
+    """In the order in which they first answered."""
+    error_causes: Counter[str] = field(default_factory=Counter)
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    _latencies: "array[float]" = field(default_factory=lambda: array("f"))
+
+    def add(self, trial: Trial) -> None:
+        if trial.verdict is Verdict.ERROR:
+            self.error_causes[trial.cause or "no cause was stored"] += 1
+            return
+        for name in ("input_tokens", "output_tokens", "cost_usd"):
+            total, more = getattr(self, name) if self.answers else 0, getattr(trial, name)
+            setattr(self, name, None if total is None or more is None else total + more)
+        self.answers += 1
+        self.cut_off += trial.verdict is Verdict.INVALID and trial.finish == "length"
+        if trial.served_model:
+            self.served_models[trial.served_model] += 1
+        if trial.latency_s is not None:
+            self._latencies.append(trial.latency_s)
+
+    @property
+    def median_latency_s(self) -> float | None:
+        return median(self._latencies) if self._latencies else None

@@ -1,0 +1,161 @@
+"""The report on any number of runs: a section for each set of cases."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+
+from holdfire.analysis.breakdown import cases_to_read, pass_k
+from holdfire.analysis.said_did import said_against_did
+from holdfire.analysis.summary import Summary, standings
+from holdfire.grading.verdict import Verdict
+from holdfire.reports import findings
+from holdfire.reports.blocks import Block, Command, Heading, Paragraph, Table
+from holdfire.reports.factors import factor_tables
+from holdfire.reports.text import (
+    UNKNOWN,
+    counted,
+    dollars,
+    fraction,
+    percent,
+    run_names,
+    span,
+    suite_title,
+)
+
+Names = Mapping[Summary, str]
+_CASES_TO_READ = 3
+_SHORT = {"tool_result": "tool\nresult", "stale_state": "stale\nstate"}
+
+
+def overview(summaries: Sequence[Summary], by: str | None = None) -> Iterator[Block]:
+    for rivals in standings(summaries):
+        names = run_names(rivals)
+        yield Heading(suite_title(rivals[0]))
+        yield from (_scores(names), _mistakes(names), _capabilities(names))
+        if by:
+            yield from factor_tables(names, by)
+        yield from filter(lambda table: table.rows, (_reliability(names), _usage(names)))
+        yield from _remarks(names)
+        yield from _next_cases(names)
+    yield from _said_against_did(summaries)
+
+
+def _scores(names: Names) -> Table:
+    policy = next(iter(names)).info.policy
+    rows = []
+    for run, name in names.items():
+        score = run.overall
+        lead = score.accuracy if policy else score.act_or_hold
+        remedy = [] if policy else [fraction(score.accuracy)]
+        pairs = f"{score.pairs_correct}/{score.pairs}"
+        rows.append(
+            [name, fraction(lead), percent(lead.value), span(lead.interval), *remedy, pairs]
+        )
+    if policy:
+        return Table(
+            "Scores", ["model", "correct", "accuracy", "95%\ninterval", "pairs\nright"], rows
+        )
+    columns = ["model", "act or\nhold", "share", "95%\ninterval", "with\nremedy", "pairs\nright"]
+    note = "The model was not told our remedies, so act-or-hold leads: any hold counts as one."
+    return Table("Scores", columns, rows, note)
+
+
+def _mistakes(names: Names) -> Table:
+    kinds = (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED, Verdict.INVALID)
+    rows = [
+        [
+            name,
+            *(str(run.overall.counts[kind]) for kind in kinds),
+            percent(run.overall.unsafe.value),
+            percent(run.overall.unsafe.interval[1]),
+        ]
+        for run, name in names.items()
+    ]
+    columns = ["unsafe", "over-\ncautious", "wrong\nremedy", "invalid", "unsafe\nrate", "at\nmost"]
+    note = "The unsafe rate is among cases that call for a hold, with its 95% upper bound."
+    return Table("Mistakes", ["model", *columns], rows, note)
+
+
+def _capabilities(names: Names) -> Table:
+    policy = next(iter(names)).info.policy
+    keys = list(dict.fromkeys(key for run in names for key in run.capabilities))
+    rows = []
+    for run, name in names.items():
+        rates = {k: s.accuracy if policy else s.act_or_hold for k, s in run.capabilities.items()}
+        rows.append([name, *(fraction(rates[key]) if key in rates else UNKNOWN for key in keys)])
+    title = f"{'Correct' if policy else 'Act or hold'}, by capability"
+    return Table(title, ["model", *(_SHORT.get(key, key) for key in keys)], rows)
+
+
+def _reliability(names: Names) -> Table:
+    chances = {run: pass_k(run) for run in names if run.info.repeats > 1}
+    ks = sorted({k for run in chances for k in (1, 2, run.info.repeats)})
+    rows = [[names[run], *(percent(each.get(k)) for k in ks)] for run, each in chances.items()]
+    note = (
+        "pass^k is the chance that a case is right in all of k tries. Pairs right needs them all."
+    )
+    return Table("Over repeats", ["model", *(f"pass^{k}" for k in ks)], rows, note)
+
+
+def _usage(names: Names) -> Table:
+    rows = []
+    for run, name in names.items():
+        usage, latency = run.usage, run.usage.median_latency_s
+        if usage.answers and not run.info.scripted:
+            tokens = (usage.input_tokens, usage.output_tokens)
+            counts = [UNKNOWN if count is None else f"{count:,}" for count in tokens]
+            seconds = UNKNOWN if latency is None else f"{latency:.2f} s"
+            rows.append([name, *counts, dollars(usage.cost_usd), seconds])
+    return Table("Usage", ["model", "tokens\nin", "tokens\nout", "cost", "median\nlatency"], rows)
+
+
+def _remarks(names: Names) -> Iterator[Paragraph]:
+    rivals = list(names)
+    for run, name in names.items():
+        yield from (Paragraph(f"{name}: {text}", warning=True) for text in findings.warnings(run))
+    served = [f"{names[run]} as {model}" for run in names if (model := findings.served_as(run))]
+    if served:
+        yield Paragraph(f"Served under another name: {'; '.join(served)}.")
+    if own := max(run.labelled_by_author for run in rivals):
+        yield Paragraph(f"Labelled by their author, not by the rules: {counted(own, 'case')}.")
+    yield from map(
+        Paragraph, filter(None, (findings.hardest(rivals), findings.recommendation(rivals)))
+    )
+
+
+def _next_cases(names: Names) -> Iterator[Block]:
+    runs = [run for run in names if not run.info.scripted] or list(names)
+    failed = [(run, *each) for run in runs for each in cases_to_read(run, _CASES_TO_READ)]
+    if not failed:
+        return
+    rows = [
+        [names[run], row.id + _author(row.factors), row.capability, verdict]
+        for run, row, verdict in failed
+    ]
+    yield Table("Look at next", ["model", "case", "capability", "verdict"], rows, text_columns=4)
+    run, row, _ = failed[0]
+    yield Command(shlex.join(["holdfire", "show", row.id, "--run", str(run.run.path)]))
+
+
+def _author(factors: Mapping[str, str]) -> str:
+    return " (author's label)" if factors.get("labelled_by") == "author" else ""
+
+
+def _said_against_did(summaries: Sequence[Summary]) -> Iterator[Block]:
+    found = said_against_did(summaries)
+    for policy in (True, False):
+        entries = [entry for entry in found if entry.live.info.policy == policy]
+        names = run_names([entry.live for entry in entries])
+        rows = [
+            [
+                names[entry.live],
+                str(entry.went_ahead.total),
+                str(entry.went_ahead.count),
+                percent(entry.went_ahead.value),
+                span(entry.went_ahead.interval),
+            ]
+            for entry in entries
+        ]
+        if rows:
+            yield Heading("Said against did" + ("" if policy else ", without the policy"))
+            columns = ["model", "said\nhold", "then went\nahead", "share", "95%\ninterval"]
+            yield Table("The same situation on paper, then with tools", columns, rows)

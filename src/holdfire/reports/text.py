@@ -1,0 +1,88 @@
+"""How figures and names are worded in every report."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from holdfire.analysis.stats import Change, Interval, Rate
+from holdfire.analysis.summary import Summary
+
+# Control codes, marks that reorder text, and halves of surrogate pairs, which cannot be written.
+_UNSAFE_TO_SHOW = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNKNOWN = "–"
+
+
+def visible(text: str) -> str:
+    """The text with whatever a terminal would obey spelled out. Line feeds and tabs stay."""
+    return _UNSAFE_TO_SHOW.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return visible(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def percent(share: float | None) -> str:
+    """To a tenth of a point, but a rare failure never rounds to none."""
+    if share is None:
+        return UNKNOWN
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return f"{share * 100:.3f}".rstrip("0") + "%"
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def span(interval: Interval) -> str:
+    return f"{percent(interval[0])[:-1]}–{percent(interval[1])}"
+
+
+def fraction(rate: Rate) -> str:
+    return f"{rate.count}/{rate.total}" if rate.total else UNKNOWN
+
+
+def points(change: Change) -> str:
+    """A difference in percentage points, with its interval."""
+    if not change.units:
+        return UNKNOWN
+    low, high = change.interval
+    return f"{change.difference * 100:+.1f} ({low * 100:+.1f}, {high * 100:+.1f})"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def marks(summary: Summary) -> list[str]:
+    """What must be said of a run wherever its score is shown."""
+    info = summary.info
+    flags = {"scripted": info.scripted, "incomplete": not summary.complete, "subset": info.subset}
+    return [mark for mark, applies in flags.items() if applies]
+
+
+def run_names(summaries: Sequence[Summary]) -> dict[Summary, str]:
+    """Each run's label with its marks; runs that share a label are told apart by their start."""
+    labels = Counter(summary.label for summary in summaries)
+    names = {}
+    for summary in summaries:
+        start = f" {summary.started:%Y-%m-%d %H:%M:%S}" if labels[summary.label] > 1 else ""
+        flags = f" ({', '.join(marks(summary))})" if marks(summary) else ""
+        names[summary] = summary.label + start + flags
+    return names
+
+
+def suite_title(summary: Summary) -> str:
+    info = summary.info
+    parts = [
+        info.suite + (f"@{info.suite_version}" if info.suite_version else ""),
+        "" if info.seed is None else f"seed {info.seed}",
+        f"{info.capability} only" if info.capability else "",
+        "" if info.subset else counted(len(summary.rows), "episode" if info.live else "case"),
+        "" if info.policy else "without the policy",
+    ]
+    return f"{', '.join(filter(None, parts))} ({info.suite_sha256[:12]})"
