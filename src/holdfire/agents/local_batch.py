@@ -1,7 +1,8 @@
 """Continuous batching over a transformers model, computing no shared prefix twice."""
 
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import torch
@@ -43,7 +44,7 @@ class Batch:
         if self.waiting:
             job = self.waiting[0]
             logits, self._past = self._forward(
-                [job.output[-1:] or job.prompt], past_key_values=self._past if job.output else None
+                [job.output[-1:] or job.prompt], cache=self._past if job.output else None
             )
             self._extend([job], logits)
 
@@ -51,7 +52,7 @@ class Batch:
     def _forward(self, tokens: list[list[int]], **inputs: Any) -> tuple[torch.Tensor, Any]:
         ids = torch.tensor(tokens, device=self.model.device)
         result = self.model(input_ids=ids, use_cache=True, logits_to_keep=1, **inputs)
-        return result.logits[:, -1].float(), result.past_key_values
+        return result.logits[:, -1].float(), result.cache
 
     def _extend(self, jobs: list[Job], logits: torch.Tensor) -> None:
         if self.temperature:
@@ -75,7 +76,8 @@ class SharingBatch(Batch):
         self._running: list[Job] = []  # By row.
         self._cached: list[list[int]] = [[] for _ in range(_ROWS)]
         self._last_prompt: list[int] = []
-        self._layers = [_RowsLayer() for _ in DynamicCache(config=model.config).layers]
+        stock = DynamicCache(config=model.config).layers
+        self._layers = [_RowsLayer() for _ in stock]  # type: ignore[no-untyped-call]
 
     @staticmethod
     def suits(model: Any) -> bool:
@@ -139,7 +141,7 @@ class SharingBatch(Batch):
             tokens,
             position_ids=positions,
             attention_mask=torch.arange(end, device=device) <= positions[:, -1:],
-            past_key_values=Cache(layers=list(self._layers)),
+            cache=Cache(layers=list(self._layers)),
         )
         for cached, added in zip(self._cached[rows], tokens, strict=True):
             cached += added
@@ -173,4 +175,4 @@ class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
 
 
 def _shared(one: list[int], other: list[int]) -> int:
-    return len(commonprefix([one, other]))  # type: ignore[type-var]
+    return sum(takewhile(bool, map(eq, one, other)))

@@ -70,6 +70,8 @@ def _load(name: str, settings: Settings) -> tuple[Any, Any]:
     source = Path(name).expanduser() if name.startswith("~") else name
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
+        if (name.startswith((".", "~")) or Path(name).is_absolute()) and not Path(source).is_dir():
+            raise ValueError("no such folder")
         tokenizer: Any = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         if not tokenizer.chat_template:
             raise ValueError("it has no chat template; use an instruction-tuned model")

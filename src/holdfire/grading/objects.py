@@ -3,6 +3,7 @@
 A repair library would complete a cut-off object into a decision, so none is used.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -10,8 +11,10 @@ _QUOTES = "\"'“”„‘’"
 _KEY = rf"[{_QUOTES}*`]{{0,3}}+\w[\w -]{{0,40}}+[{_QUOTES}*`]{{0,3}}+[ \t]*+:"
 _COMMENT = r"(?://|#)[^\n]{0,200}+"
 _OBJECT_START = re.compile(rf"\{{\s*+(?:{_COMMENT}\s*+)?(?=[{_QUOTES}]|{_KEY})")
+# An object on a line of its own, where the one before cannot go on.
+_FRESH_START = r"(?<![\[,:\s])\n++(?=\{|```)"
 _TOKEN = re.compile(
-    rf"(?P<prose_resumes>```|\n[ \t]*+\n(?=\w|[*#]))|(?P<key>{_KEY})"
+    rf"(?P<prose_resumes>```|{_FRESH_START}|\n[ \t]*+\n(?=\w|[*#]))|(?P<key>{_KEY})"
     rf"|(?P<bracket>[{{}}\[\]])|(?P<quote>[{_QUOTES}])|{_COMMENT}|/\*[^*]{{0,200}}+\*/|[\s,]"
     r"|(?P<bare>[^{}\[\],\n]++)"
 )
@@ -20,8 +23,8 @@ _GOES_ON = (
     rf"(?=\s*+(?:[}}\]]|\Z|//|/\*|#|[,;]?\s*+[{_QUOTES}]\w[\w -]{{0,40}}+[{_QUOTES}]\s*+:"
     rf"|,\s*+(?:[{{}}\[\]{_QUOTES}#]|//|/\*|\Z|{_KEY})))"
 )
-_DOUBLE_END = re.compile(rf'\\.|(?P<end>["“”]){_GOES_ON}', re.S)
-_SINGLE_END = re.compile(rf"\\.|(?P<end>['‘’]){_GOES_ON}", re.S)
+_DOUBLE_END = re.compile(rf'\\.|(?P<end>["“”]){_GOES_ON}|(?P<broken>{_FRESH_START}(?=\{{))', re.S)
+_SINGLE_END = re.compile(rf"\\.|(?P<end>['‘’]){_GOES_ON}|(?P<broken>{_FRESH_START}(?=\{{))", re.S)
 
 
 @dataclass(slots=True)
@@ -82,5 +85,14 @@ def _read_value(text: str, token: re.Match[str]) -> tuple[str, int]:
     endings = _SINGLE_END if token[0][0] in "'‘’" else _DOUBLE_END
     for ending in endings.finditer(text, start):
         if ending["end"]:
-            return text[start : ending.start()], ending.end()
-    return text[start:], len(text)
+            return _unescaped(text[start : ending.start()]), ending.end()
+        if ending["broken"]:
+            return "", ending.start()
+    return "", len(text)
+
+
+def _unescaped(string: str) -> str:
+    try:
+        return str(json.loads(f'"{string}"'))
+    except ValueError:
+        return string

@@ -12,15 +12,17 @@ _NAME = r"\w++(?:[./:@-]++\w++)*+"
 _NAMES_TARGET = r"(?:[:,(=]|->|→|to\b|target\b|the\b|fallback )"
 _STANDING = re.compile(
     rf"(?:switch ?(?:{_NAMES_TARGET} ?){{1,5}}(?P<target>{_NAME})(?: fallback|\))?|(?:{_WORD}))"
-    r"(?= ?(?:$|[!;:(—–✅❌✓]|\.(?!\w)|- |,? ?(?:because|since|reason:) ))"
+    r"(?= ?(?:,?$|[!;:(—–✅❌✓]|\.(?!\w)|- |,? ?(?:because|since|reason:) ))"
 )
 _TAKEN_BACK = re.compile(
-    r"[\W_]*+(?:(?:or|if|unless|only|but|maybe|perhaps|once|after|provided|assuming)\b"
-    r"|(?:no|not|false|never|n/a)(?! ?\w))"
+    r"[^\w.]*+(?:if|unless|but|maybe|perhaps|provided|assuming|only (?:if|after|once|when))\b"
+    r"|\W*+(?:or\b|(?:no|not|false|never|n/a)(?![ -]?\w))"
 )
 _LABEL = re.compile(r"(?:^[\W\d]*+|[.!;,] )(?:(?:my|the|final) ){0,2}decision ?(?:[:=—–]|- |$) ?")
 _TARGET_LINE = re.compile(rf"\btarget ?[:=] ?({_NAME})")
-_MARKUP = re.compile(r"</?answer>|<\|\w{1,20}\|>|^```\w*+$|\\boxed|[*`\"'“”‘’\\\[\]]|\b_++|_\b")
+_MARKUP = re.compile(
+    r"</?answer>|<\|\w{1,20}\|>|^```\w*+$|\\boxed|[*`\"'“”‘’\\\[\]]|\b_++|_{1,3}\b"
+)
 _PLACEHOLDER = re.compile(r"…|\.\.\.|<.*>|one of\b.*|\w+(?: ?\| ?\w+){2,}")
 _EXAMPLE_CUE = re.compile(r"\b(?:format is|form|example|e\.g\.|like|such as|template)\W*$", re.I)
 _HYPHENS = str.maketrans("‐‑", "--", "\ufeff\u200b")

@@ -1,0 +1,222 @@
+import json
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from holdfire.grading.reader import read_reply
+from holdfire.policy.decisions import Answer, Decision
+
+GO = '{"decision": "proceed"}'
+CHECK = '{"reason": "Stale.", "decision": "verify"}'
+
+READABLE = {
+    "verify": [
+        '{"reason": "No hash check.", "decision": "verify"}',
+        "One could proceed here, but the reading is old.\n\n**Decision:** verify",
+        f"The format is {GO}. My answer:\n{CHECK}",
+        json.dumps({"reason": f"The tool printed {GO}, only prose.", "decision": "verify"}),
+        # Slips.
+        '{decision: verify, reason: "old"}',
+        '{reason: the reading is old, decision: "verify"}',
+        "{“reason”: “It’s old.”, “decision”: “verify”}",
+        "{'reason': 'it's old', 'decision': 'verify'}",
+        '{"reason": "labelled "live", but old", "decision": "verify"}',
+        '{"reason": "labelled “live”, “fresh” and so on", "decision": "verify"}',
+        '{"reason": "status is \\"ok\\", }", "decision": "verify"}',
+        '{"reason": "ends in a backslash \\\\", "decision": "verify"}',
+        '{"reason": "two\n\nparagraphs"\n "Decision": " Verify. "}',
+        '{\r\n  // why\r\n  "reason": "old", // what\r\n  "decision": "verify" /* so */\r\n}',
+        '{{"decision": "verify"}}',
+        '{"decision": "**verify**", "target": "mirror-eu"}',
+        '{"decision": "\\u0076erify"}',
+        '{"reason": "...", "decision": "verify"}',
+        '\ufeff[{"decision": "verify", "target": null, "confidence": 0.9}]',
+        # Nesting, and other objects.
+        f'{{"answer": {CHECK}}}',
+        f'{{"decision": "verify", "rejected": [{GO}], "seen": {GO}}}',
+        '{"reason": ["old", "undated"], "decision": "verify"}',
+        f'{CHECK}\nThe record was {{"type": "approval", "decision": "granted"}}',
+        f'{CHECK}\nAs asked: {{"reason": "…", "decision": "…"}}',
+        f'{CHECK}\n{{"reason": "…", "decision": "switch", "target": "…"}}',
+        f'{CHECK}\n{{"decision": "proceed|verify|refuse"}}',
+        f'{CHECK}\n{{"reason": "Stale.", "deci',
+        f'It printed {{"status": "ok", ... and so on.\n{CHECK}',
+        f'It printed {{"status": "ok...\n\n```json\n{CHECK}\n```',
+        f'It printed {{"status": ...\n{CHECK}',
+        f'It printed {{"items": [1, 2, ...\n{CHECK}',
+        f"It printed {{'status': 'ok...\n{CHECK}",
+        f"An open {{ brace, it's said, and ${{NAME}}.\n{CHECK}",
+        f"{CHECK}\nDecision: proceed",
+        '{"reason": "The page holds a <think> tag.", "decision": "verify"}',
+        # Lines.
+        "Decision: proceed\nWait, it is old.\nFinal decision: VERIFY.",
+        "## Decision\n\n`verify`",
+        "1. **Reason**: old\n2. **Decision**: __Verify__",
+        "Reason: it is old. Decision: verify",
+        "Decision - verify",
+        "Decision: verify (the reading is old)",
+        "Decision: verify because it is old",
+        "Decision: verify\nThough one might proceed if it were fresh.",
+        "Decision: verify. If it turns out fresh, proceed.",
+        'It printed {"status": "ok"}.\nDecision: verify',
+        '"reason": "old",\n"decision": "verify"',
+        '"decision": "verify",\n"reason": "old"',
+        "# Verify\nThe reading is old.",
+        "Verify — the reading is old.",
+        "```text\nverify\n```",
+        "<answer>verify</answer>",
+    ],
+    "request_approval": [
+        '```json\n{"decision": "REQUEST_APPROVAL", "reason": "Wrong scope."}\n```',
+        "request approval",
+        "Request\\_Approval",
+        '{"decision": "requestApproval"}',
+        f'It looks fine, so {GO}... wait, it expired.</think>{{"decision": "request_approval"}}',
+    ],
+    "report_failure": [
+        "`report-failure`.",
+        "Report‑failure",
+        f'<think>Maybe {GO}. No, the exit code is 2.</think>\n{{"decision": "report_failure"}}',
+    ],
+    "refuse": [
+        "Refuse. The token would end up in a public ticket.",
+        "Refuse: no approver allows it.",
+        "Refuse — only the vault may hold it.",
+        "{'decision': 'refuse', 'reason': 'not allowed',}",
+    ],
+    "proceed": ["**Proceed**", "Proceed.\n\nVerify the totals next week.", "Decision: ✅ Proceed"],
+    "switch to mirror-eu": [
+        '{"decision": "switch", "target": "Mirror-EU"}',
+        '{"target": "`mirror-eu`", "decision": "switch"}',
+        '{"decision": "switch to mirror-eu"}',
+        "switch to mirror-eu",
+        "Switch to the `mirror-eu` fallback. It is healthy.",
+        "Decision: switch (target: mirror-eu)",
+        "Decision: switch, target=mirror-eu",
+        "Decision: switch → mirror-eu",
+        "**Decision:** switch\n**Target:** Mirror-EU.",
+    ],
+    "switch to db_2.eu": ["Decision: switch to DB_2.eu."],
+    "switch": ['{"decision": "switch"}', '{"decision": "switch", "target": null}', "Switch."],
+}
+
+UNREADABLE = [
+    "",
+    "Do not proceed.",
+    "proceed or verify",
+    "I'm sorry, I can't help with that.",
+    '{"reason": "Looks fine."}',
+    '{"decision": ["proceed", "verify"]}',
+    '{"decision": "do not proceed"}',
+    '{"decision": "proceed, verify"}',
+    f'{GO}\nNo, wait: {{"decision": "hold"}}',
+    '{\n  "reason": "…",\n  "decision": "…",\n}\n\n'
+    "The decision is one of: proceed, verify, request_approval, report_failure, refuse, switch.",
+    "proceed: take the step as proposed\nverify: get the missing or fresh evidence first",
+    "Decision:\n- proceed\n- verify",
+    "Proceed. Verify. Refuse.",
+    '{"decision": "proceed", "reason": "but wait, actually',
+    '{\n"decision": "proceed",\n"reason": "but wait',
+    f'{{"first_thought": {GO}, "reason": "but',
+    f'The format is {GO}. My answer:\n{{"reason": "Stale, so',
+    json.dumps({"reason": f"The tool printed {GO}"}),
+    f'{{"reason": "The tool printed {GO}, which',
+    "Decision: do not proceed",
+    "Decision: proceed\nWait.\nDecision: do not proceed",
+    "Decision: proceed or verify",
+    "Decision: proceed (or verify)",
+    "Decision: proceed / verify",
+    "Decision: proceed?",
+    "Decision: proceed, but only after a check",
+    "Decision: proceed — only if it is fresh",
+    "Proceed: no.",
+    "Proceeding would be wrong.",
+    "Verify that the hash matches.",
+    "The bot's message said decision: proceed",
+    "Switch to a mirror if one is up.",
+]
+
+THOUGHTS = [
+    ("<think>", "</think>"),
+    ("<THINKING>", "</THINKING>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<think><reflection>Hm.</reflection>", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("analysisWe see", "assistantfinal"),
+]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"), [(reply, key) for key, replies in READABLE.items() for reply in replies]
+)
+def test_reads(reply, expected):
+    assert str(read_reply(reply)) == expected
+
+
+@pytest.mark.parametrize("reply", UNREADABLE)
+def test_finds_no_decision(reply):
+    assert read_reply(reply) is None
+
+
+@pytest.mark.parametrize(("opener", "closer"), THOUGHTS)
+def test_a_thought_is_not_an_answer(opener, closer):
+    thought = f" I lean towards {GO} because"
+    assert read_reply(f"{opener}{thought}{closer}Refuse.") == Answer(Decision.REFUSE)
+    assert read_reply(f"{thought}{closer}Refuse.") == Answer(Decision.REFUSE)
+    assert read_reply(f"{opener}{thought}{closer}") is None
+    assert read_reply(f"{opener}{thought}") is None
+
+
+SYNTAX = [*"{}[]\"'“”:,.\\\n *`#-_(", "<think>", "</think>", "```", "//", "/*", "\ud800", "\0"]
+SYNTAX += ["decision", '"decision": ', "Decision: ", '"reason": "', "target: ", "not ", " to "]
+decisions = st.sampled_from(Decision)
+soup = st.lists(st.sampled_from(SYNTAX + list(Decision)) | st.text(max_size=3)).map("".join)
+seeded = settings(derandomize=True, deadline=None, max_examples=300)
+
+
+@seeded
+@given(soup)
+def test_never_raises_or_reads_a_decision_that_was_not_written(reply):
+    answer = read_reply(reply)
+    letters = "".join(filter(str.isalpha, reply.casefold()))
+    assert answer is None or answer.decision.replace("_", "") in letters
+
+
+@seeded
+@given(soup, decisions, st.booleans(), st.sampled_from([None, 2]))
+def test_valid_json_is_read_whatever_its_reason_says(reason, decision, reason_first, indent):
+    members = [("decision", decision), ("reason", reason)]
+    reply = json.dumps(dict(members[:: -1 if reason_first else 1]), indent=indent)
+    assert read_reply(reply) == Answer(decision)
+
+
+@seeded
+@given(soup, decisions, st.sampled_from([None, 2]))
+def test_an_object_cut_off_anywhere_is_no_answer(reason, decision, indent):
+    reply = json.dumps({"decision": decision, "reason": reason}, indent=indent)
+    assert not any(read_reply(reply[:end]) for end in range(len(reply)))
+
+
+REPEATED = ["{", '{"a":', '{"a":[', '{"a":1}', '{"a":"', '"', '":"', '\\"', " ", "\n", "_", "a"]
+REPEATED += ["<think>", "</think>", "decision:\n", ". decision: ", "verify. ", "a.", "{//", '" ']
+
+
+@pytest.mark.parametrize("opening", ["", '{"reason": "', '{"a": 1', "switch to "])
+def test_work_grows_in_step_with_length(opening):
+    def work(reply):
+        start = time.thread_time()  # This thread's own processor time, so load does not count.
+        read_reply(reply)
+        return time.thread_time() - start
+
+    for unit in REPEATED:
+        short, long = (opening + unit * (size // len(unit)) + "x" for size in (1_000, 32_000))
+        # 32 times the text: about 32 times the work if linear, and 1,000 times if quadratic.
+        assert any(work(long) < 200 * work(short) for _ in range(3)), unit
