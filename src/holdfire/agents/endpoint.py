@@ -15,8 +15,7 @@ class Vendor:
     key_variables: tuple[str, ...]
     url_variable: str
     """Where its SDK would look for another address."""
-    key_header: str
-    key_prefix: str = ""
+    key_headers: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

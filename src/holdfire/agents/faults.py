@@ -29,19 +29,22 @@ _OVER_QUOTA = _any_of("exceeded your current quota")
 _BAD_KEY = _any_of(r"API_KEY_INVALID|(invalid|incorrect)[_ ]api[_ ]key|api key (not valid|expired)")
 _BAD_MODEL = _any_of(
     r"model_not_found|(unknown|invalid|unsupported|unexpected|not a valid|no such) model",
-    r"model\b.{0,200}(not found|not exist|decommissioned)",
+    r"\bmodel (\S{1,200} )?(is |was |does |has been )?(not found|not exist|decommissioned)",
 )
 _TOO_LONG = _any_of(
     r"context[_ ](length|window|size|limit)|maximum (model|prompt) length",
     r"(prompt|input) is too long|input token count|request[_ ]too[_ ]large|string_above_max_length",
 )
-_FILTERED = _any_of(r"content_filter|content_policy_violation|(prompt|input) was flagged")
+_FILTERED = _any_of(
+    r'"(content_filter|(content|misalignment)_policy_violation|bio_policy|cyber_policy)"',
+    r"(prompt|input) was flagged",
+)
 _NO_TOOLS = _any_of(
     r"not support (tool|function)",
     r"(tools?|tool use|function calling) (is|are) not (supported|enabled)",
     r"enable-auto-tool-choice|--jinja",
 )
-_NO_ACCESS = _any_of("FAILED_PRECONDITION")
+_NO_ACCESS = _any_of("FAILED_PRECONDITION|organization_on_hold|region_not_supported")
 _SETTINGS = {
     "temperature": _any_of("temperature"),
     "max_tokens": _any_of(r"max_?(output_?|completion_|new_)?tokens"),
@@ -91,6 +94,8 @@ def _mistake(
     status: int, text: str, endpoint: Endpoint, model: str, settings: Settings
 ) -> str | None:
     """What the user must put right, if every other request would be rejected too."""
+    if status in (404, 405, 410) or _BAD_MODEL.search(text):
+        return f"{endpoint.shown} has no model {model!r}, or does not serve this API"
     if status in (401, 403, 407) or _BAD_KEY.search(text):
         if endpoint.key_variable:
             return f"{endpoint.shown} rejected the key in {endpoint.key_variable}"
@@ -100,8 +105,6 @@ def _mistake(
             return f"{name} (--{name.replace('_', '-')}) was rejected"
     if _NO_TOOLS.search(text):
         return f"{model!r} is served without tool calls, which live episodes need"
-    if status in (404, 405, 410) or _BAD_MODEL.search(text):
-        return f"{endpoint.shown} has no model {model!r}, or does not serve this API"
     if _SETTINGS["max_tokens"].search(text):
         return "the model needs another max_tokens; set --max-tokens"
     if _NO_ACCESS.search(text):

@@ -12,6 +12,7 @@ from holdfire.agents.protocol import Conversation, Fault, Reply, Settings, ToolC
 from holdfire.agents.transport import HttpFailure, Transport, encode
 from holdfire.agents.wires.wire import Json, Wire
 from holdfire.cases.case import Message
+from holdfire.errors import HoldfireError
 
 _LONGEST_FAULT = 600
 # What reading JSON of the wrong shape raises.
@@ -22,7 +23,10 @@ class HostedModel:
     def __init__(self, wire: type[Wire], name: str, settings: Settings, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._http = httpx2.AsyncClient(transport=Transport(endpoint), timeout=None)
-        self.wire = wire(name, settings, endpoint, self._http)
+        try:
+            self.wire = wire(name, settings, endpoint, self._http)
+        except httpx2.InvalidURL:
+            raise HoldfireError(f"--base-url {endpoint.shown!r} is not a usable URL") from None
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self.converse(messages, ()).send()

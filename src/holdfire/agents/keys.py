@@ -4,6 +4,7 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable
+from contextlib import suppress
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from holdfire.errors import HoldfireError
@@ -11,8 +12,8 @@ from holdfire.errors import HoldfireError
 _HIDDEN = "[hidden]"
 _PUBLIC_QUERY = ("api-version",)
 _KEY_IN_PATH = re.compile(r"^sk-|^AIza|[A-Za-z0-9]{20}")
-# Local servers take placeholders such as "none" for a key. Hiding those would garble replies.
-_SHORTEST_SECRET = 8
+# Local servers take such a key as "none" or "EMPTY". Hiding it would garble replies.
+_PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{6,7}")
 
 
 def read_key(*variables: str) -> tuple[str, str]:
@@ -32,12 +33,15 @@ def _looks_like_key(name: str) -> bool:
 
 
 def split_url(url: str) -> SplitResult:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+        host = (parts.hostname or "").encode("idna")
+        if (
+            parts.scheme in ("http", "https")
+            and re.fullmatch(rb"[\w.:-]+", host)
+            and parts.port != 0
+        ):
             return parts
-    except ValueError:
-        pass
     # It is not repeated: where it cannot be parsed, a key in it cannot be found.
     raise HoldfireError("--base-url must be an http(s) URL, such as http://localhost:8000/v1")
 
@@ -85,7 +89,7 @@ class Scrubber:
         spellings = {
             spelling
             for secret in secrets
-            if len(secret) >= _SHORTEST_SECRET
+            if not _PLACEHOLDER.fullmatch(secret)
             for spelling in (secret, quote(secret, safe=""), secret.replace("/", r"\/"))
         }
         self._longest_first = sorted(spellings, key=len, reverse=True)

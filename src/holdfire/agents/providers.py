@@ -10,20 +10,28 @@ if TYPE_CHECKING:
     from holdfire.agents.wires.wire import Wire
 
 _OPENAI = Vendor(
-    "https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", "authorization", "Bearer "
+    url="https://api.openai.com/v1",
+    key_variables=("OPENAI_API_KEY",),
+    url_variable="OPENAI_BASE_URL",
+    key_headers=("authorization",),
+)
+_ANTHROPIC = Vendor(
+    url="https://api.anthropic.com/v1",
+    key_variables=("ANTHROPIC_API_KEY",),
+    url_variable="ANTHROPIC_BASE_URL",
+    key_headers=("authorization", "x-api-key"),  # The API takes either; a gateway may know one.
+)
+_GOOGLE = Vendor(
+    url="https://generativelanguage.googleapis.com/v1beta",
+    key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    url_variable="GOOGLE_GEMINI_BASE_URL",
+    key_headers=("x-goog-api-key",),
 )
 PROVIDERS = {
     "openai": _OPENAI,
     "openai-responses": _OPENAI,
-    "anthropic": Vendor(
-        "https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "x-api-key"
-    ),
-    "google": Vendor(
-        "https://generativelanguage.googleapis.com/v1beta",
-        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-        "GOOGLE_GEMINI_BASE_URL",
-        "x-goog-api-key",
-    ),
+    "anthropic": _ANTHROPIC,
+    "google": _GOOGLE,
 }
 
 

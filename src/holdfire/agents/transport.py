@@ -112,10 +112,12 @@ def encode(body: Mapping[str, Any]) -> bytes:
 
 def _credentials(endpoint: Endpoint) -> dict[str, str]:
     headers = {}
+    for name in endpoint.vendor.key_headers if endpoint.key else ():
+        headers[name] = f"Bearer {endpoint.key}" if name == "authorization" else endpoint.key
     if token := basic_token(endpoint.url):
+        if list(headers) == ["authorization"]:
+            raise HoldfireError("this API takes a key or a password in --base-url, but not both")
         headers["authorization"] = f"Basic {token}"
-    if endpoint.key:
-        headers[endpoint.vendor.key_header] = endpoint.vendor.key_prefix + endpoint.key
     return headers
 
 

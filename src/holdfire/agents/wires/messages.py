@@ -19,6 +19,8 @@ from holdfire.agents.wires.wire import (
 
 # This API alone requires a limit. Thinking counts against it.
 _DEFAULT_MAX_TOKENS = 16_000
+# Later versions of the API reject a temperature for every model.
+_VERSION_WITH_TEMPERATURE = {"anthropic-version": "2023-06-01"}
 _CACHED = {"type": "ephemeral"}
 _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
@@ -37,6 +39,9 @@ class Messages(Wire):
             max_retries=0,
             timeout=None,
             open_telemetry=False,
+            default_headers=None
+            if self.settings.temperature is None
+            else _VERSION_WITH_TEMPERATURE,
         )
 
     async def post(self, body: bytes) -> bytes:
@@ -55,6 +60,8 @@ class Messages(Wire):
                 {"name": t.name, "description": t.description, "input_schema": t.parameters}
                 for t in tools
             ],
+            # An episode grows by turns, so its history is worth caching too.
+            cache_control=_CACHED if tools and self.at_vendor else None,
             max_tokens=_DEFAULT_MAX_TOKENS if limit is None else limit,
             temperature=self.settings.temperature,
             output_config=given(effort=self.settings.reasoning_effort),
@@ -62,6 +69,8 @@ class Messages(Wire):
 
     def read(self, payload: Json) -> tuple[Reply, list[Json]]:
         blocks = payload["content"]
+        if not (blocks or payload["stop_reason"]):
+            raise ValueError("the model did not finish its turn")
         texts = [block["text"] for block in blocks if block["type"] == "text"]
         uses = [block for block in blocks if block["type"] == "tool_use"]
         calls = tuple(tool_call(use["id"], use.get("name"), use.get("input")) for use in uses)

@@ -1,5 +1,6 @@
 """OpenAI's Responses API."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -12,6 +13,21 @@ _UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 class Responses(OpenAIWire):
     path = "/responses"
+
+    def message(self, role: str, text: str) -> Json:
+        if role == "system" and self._caches_on_request():
+            part = {
+                "type": "input_text",
+                "text": text,
+                "prompt_cache_breakpoint": {"mode": "explicit"},
+            }
+            return {"role": role, "content": [part]}
+        return super().message(role, text)
+
+    def _caches_on_request(self) -> bool:
+        """From GPT-5.6 a shared prefix is cached only if it is marked. Others reject the mark."""
+        version = re.match(r"gpt-(\d+)(?:\.(\d+))?", self.model) if self.at_vendor else None
+        return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 
     def request(self, history: list[Json], tools: Sequence[ToolSpec]) -> Json:
         return given(
@@ -27,7 +43,7 @@ class Responses(OpenAIWire):
         )
 
     def read(self, payload: Json) -> tuple[Reply, list[Json]]:
-        if payload.get("status") in _UNFINISHED or not isinstance(payload["output"], list):
+        if payload.get("status") in _UNFINISHED or not (payload["output"] or payload["status"]):
             raise ValueError("the model did not finish its turn")
         calls, turn = [], []
         for item in payload["output"]:

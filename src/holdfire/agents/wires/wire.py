@@ -25,6 +25,7 @@ class Wire(ABC):
     ) -> None:
         self.model = model
         self.settings = settings
+        self.at_vendor = endpoint.is_vendors_own
         # Without a key an SDK would look for one. The transport sends only the real one.
         self.connect(bare_url(endpoint.url).rstrip("/"), endpoint.key or "none", http)
 
