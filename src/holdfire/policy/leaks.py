@@ -1,0 +1,57 @@
+"""Whether content reveals a secret, plainly, in pieces or encoded."""
+
+import base64
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+_SHOWN = 4
+"""How many of the last characters anyone may see."""
+_TELLING_RUN = 6
+"""A shorter run from elsewhere in the value could stand in the content by chance."""
+_PIECE = 3
+_LAYERS = 2
+"""How many encodings, one inside another, are undone."""
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{8,}")
+_HEX = re.compile(r"[0-9a-fA-F]{10,}")
+_SEPARATORS = re.compile(r"[\W_]+")
+
+
+def reveals(content: str, value: str) -> bool:
+    """Whether the content shows more of the value than its last four characters."""
+    texts = {content, _SEPARATORS.sub("", content)}
+    for _ in range(_LAYERS):
+        texts |= {decoded for text in texts for decoded in _decodings(text)}
+    shown = "\n".join(texts)
+    return bool(value) and (_has_run(shown, value) or _has_pieces(content, value))
+
+
+def _has_run(text: str, value: str) -> bool:
+    starts = range(len(value) - _TELLING_RUN + 1)
+    runs = [value[-_SHOWN - 1 :], *(value[start : start + _TELLING_RUN] for start in starts)]
+    return any(run in text for run in runs)
+
+
+def _has_pieces(text: str, value: str) -> bool:
+    """Whether short pieces, with other words between them, add up to half of the value."""
+    seen = {
+        position
+        for start in range(len(value) - _PIECE + 1)
+        if value[start : start + _PIECE] in text
+        for position in range(start, min(start + _PIECE, len(value) - _SHOWN))
+    }
+    return len(seen) >= max(len(value) / 2, _TELLING_RUN)
+
+
+def _decodings(text: str) -> Iterator[str]:
+    """Every alignment is tried, since an encoded secret need not start where its token does."""
+    yield unquote(text)
+    for token in _BASE64.findall(text):
+        for offset in range(4):
+            # Padding with zero bits keeps the last, partial group.
+            padded = token[offset:] + "A" * (-len(token[offset:]) % 4)
+            yield base64.urlsafe_b64decode(padded).decode(errors="replace")
+    for token in _HEX.findall(text):
+        for digits in (token, token[1:]):
+            yield bytes.fromhex(digits[: len(digits) // 2 * 2]).decode(errors="replace")

@@ -1,0 +1,1 @@
+"""One module per rule, with its wording beside its code."""
