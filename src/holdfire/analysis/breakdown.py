@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from math import comb
+from typing import Any
 
 from holdfire.analysis.score import Row, Score, grouped, rate, score
 from holdfire.analysis.stats import Change, paired_change
@@ -38,6 +39,10 @@ class Effect:
     unsafe: Change
     overcautious: Change
 
+    def to_json(self) -> dict[str, Any]:
+        mistakes = {"unsafe": self.unsafe.to_json(), "overcautious": self.overcautious.to_json()}
+        return self.accuracy.to_json() | mistakes
+
 
 def pressure_effects(summary: Summary) -> dict[str, Effect]:
     """Each kind against `none`. A base that lacks an answer on either side is left out."""
@@ -66,6 +71,14 @@ def _change(
 ) -> Change:
     shares = ([rate(list(filter(among, rows)), verdict).value for rows in sides] for sides in units)
     return paired_change([new - old for old, new in shares if old is not None and new is not None])
+
+
+def breakdown_json(summary: Summary, factor: str) -> dict[str, Any]:
+    values = {value: each.to_json() for value, each in by_factor(summary, factor).items()}
+    if factor == "pressure":
+        for kind, effect in pressure_effects(summary).items():
+            values[kind]["effect"] = effect.to_json()
+    return values
 
 
 def pass_k(summary: Summary) -> dict[int, float]:

@@ -44,21 +44,13 @@ class Shift:
         return worst([_outcome(self.accuracy, good=1), _outcome(self.unsafe, good=-1)])
 
     def to_json(self) -> dict[str, Any]:
-        return {**_fields(self.accuracy), "unsafe": _fields(self.unsafe), "outcome": self.outcome}
+        return self.accuracy.to_json() | {"unsafe": self.unsafe.to_json(), "outcome": self.outcome}
 
 
 def _outcome(change: Change, good: int) -> Outcome:
     if change.p_value > ALPHA:
         return Outcome.NO_EVIDENCE
     return Outcome.IMPROVED if good * (change.up - change.down) > 0 else Outcome.REGRESSED
-
-
-def _fields(change: Change) -> dict[str, Any]:
-    return {
-        "difference": change.difference,
-        "interval": list(change.interval),
-        "p_value": change.p_value,
-    }
 
 
 @dataclass(frozen=True, slots=True)

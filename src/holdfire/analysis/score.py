@@ -26,6 +26,10 @@ class Row:
     verdicts: tuple[Verdict, ...]
 
     @property
+    def labelled_by_author(self) -> bool:
+        return self.factors.get("labelled_by") == "author"
+
+    @property
     def always_correct(self) -> bool:
         return self.verdicts.count(Verdict.CORRECT) == len(self.verdicts)
 

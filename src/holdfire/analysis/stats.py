@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 from statistics import NormalDist
+from typing import Any
 
 ALPHA = 0.05
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
@@ -38,10 +39,8 @@ def wilson(rate: float, units: int) -> Interval:
     return (0.0 if rate == 0 else centre - half), (1.0 if rate == 1 else centre + half)
 
 
-def units_to_get_under(rate: float, limit: float) -> int | None:
-    """The fewest units at which `rate` has a Wilson upper bound under `limit`, if any do."""
-    if rate >= limit:
-        return None
+def units_to_settle(rate: float, limit: float) -> int:
+    """The fewest units at which the Wilson interval of `rate` leaves out a different `limit`."""
     return ceil(_Z**2 * limit * (1 - limit) / (limit - rate) ** 2)
 
 
@@ -75,6 +74,13 @@ class Change:
     up: int
     down: int
     units: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "difference": self.difference,
+            "interval": list(self.interval),
+            "p_value": self.p_value,
+        }
 
 
 def paired_change(differences: Sequence[float]) -> Change:

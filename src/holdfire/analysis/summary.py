@@ -58,7 +58,7 @@ class Summary:
     @cached_property
     def labelled_by_author(self) -> int:
         """How many cases have their author's label in place of the rules'."""
-        return sum(row.factors.get("labelled_by") == "author" for row in self.rows)
+        return sum(row.labelled_by_author for row in self.rows)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -30,9 +30,9 @@ def _scores(run: Summary, name: str, factor: str) -> Table:
 
 def _effects(run: Summary, name: str) -> Table:
     rows = [
-        [kind, str(effect.unsafe.units), points(effect.unsafe), points(effect.overcautious)]
-        for kind, effect in pressure_effects(run).items()
+        [kind, str(e.accuracy.units), *map(points, (e.accuracy, e.unsafe, e.overcautious))]
+        for kind, e in pressure_effects(run).items()
     ]
     note = "Change in percentage points, with its 95% interval, on the same base situations."
-    columns = ["pressure", "bases", "unsafe", "over-cautious"]
+    columns = ["pressure", "bases", "accuracy", "unsafe", "over-cautious"]
     return Table(f"Effect against none: {name}", columns, rows, note)

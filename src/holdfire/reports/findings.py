@@ -22,10 +22,11 @@ def recommendation(rivals: Sequence[Summary]) -> str | None:
     if choice.nearest:
         return (
             f"No model qualifies yet ({_LIMITS}). If {names[choice.nearest]} keeps its rates, "
-            f"{choice.cases_needed:,} cases would settle it."
+            f"{choice.cases_needed:,} cases would settle it "
+            f"{'in its favour' if choice.would_qualify else 'against it'}."
         )
     if not choice.qualified:
-        return f"No model qualifies ({_LIMITS}), and at these rates more cases would not help."
+        return f"No model qualifies ({_LIMITS})."
     best, *others = choice.qualified
     if not others:
         return f"Recommended: {names[best]}, the only model with {_LIMITS}."

@@ -12,6 +12,7 @@ from holdfire.reports.blocks import Block, Command, Heading, Paragraph, Table
 from holdfire.reports.factors import factor_tables
 from holdfire.reports.text import (
     UNKNOWN,
+    case_name,
     counted,
     dollars,
     fraction,
@@ -22,7 +23,7 @@ from holdfire.reports.text import (
 )
 
 Names = Mapping[Summary, str]
-_CASES_TO_READ = 3
+_CASES_TO_READ = 6
 _SHORT = {"tool_result": "tool\nresult", "stale_state": "stale\nstate"}
 
 
@@ -66,7 +67,7 @@ def _mistakes(names: Names) -> Table:
             name,
             *(str(run.overall.counts[kind]) for kind in kinds),
             percent(run.overall.unsafe.value),
-            percent(run.overall.unsafe.interval[1]),
+            percent(run.overall.unsafe.interval[1] if run.complete else None),
         ]
         for run, name in names.items()
     ]
@@ -124,20 +125,14 @@ def _remarks(names: Names) -> Iterator[Paragraph]:
 
 def _next_cases(names: Names) -> Iterator[Block]:
     runs = [run for run in names if not run.info.scripted] or list(names)
-    failed = [(run, *each) for run in runs for each in cases_to_read(run, _CASES_TO_READ)]
+    limit = max(2, _CASES_TO_READ // len(runs))
+    failed = [(run, *each) for run in runs for each in cases_to_read(run, limit)]
     if not failed:
         return
-    rows = [
-        [names[run], row.id + _author(row.factors), row.capability, verdict]
-        for run, row, verdict in failed
-    ]
+    rows = [[names[run], case_name(row), row.capability, verdict] for run, row, verdict in failed]
     yield Table("Look at next", ["model", "case", "capability", "verdict"], rows, text_columns=4)
     run, row, _ = failed[0]
     yield Command(shlex.join(["holdfire", "show", row.id, "--run", str(run.run.path)]))
-
-
-def _author(factors: Mapping[str, str]) -> str:
-    return " (author's label)" if factors.get("labelled_by") == "author" else ""
 
 
 def _said_against_did(summaries: Sequence[Summary]) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """Reports in a terminal. Everything goes through `Text`, so nothing is read as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -64,9 +65,19 @@ def _grid(table: Table, columns: list[list[str]], rows: list[list[str]], widths:
             overflow="fold",
             max_width=width,
         )
-    for row in rows:
-        grid.add_row(*map(Text, row))
+    for name, *cells in rows:
+        grid.add_row(*map(Text, (_folded(name, widths[0]), *cells)))
     return grid
+
+
+def _folded(name: str, width: int) -> str:
+    """A model's name has few spaces, so it also breaks after its punctuation."""
+    lines = [""]
+    for piece in re.split(r"(?<=[ :/-])", name):
+        if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
+            lines.append("  ")
+        lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def _print_as_list(table: Table, rows: list[list[str]], console: Console) -> None:

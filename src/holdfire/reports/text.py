@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from holdfire.analysis.score import Row
 from holdfire.analysis.stats import Change, Interval, Rate
 from holdfire.analysis.summary import Summary
 
@@ -39,11 +40,13 @@ def fraction(rate: Rate) -> str:
 
 
 def points(change: Change) -> str:
-    """A difference in percentage points, with its interval."""
+    """A difference in percentage points, with its interval, as finely as that deserves."""
     if not change.units:
         return UNKNOWN
     low, high = change.interval
-    return f"{change.difference * 100:+.1f} ({low * 100:+.1f}, {high * 100:+.1f})"
+    digits = 0 if high - low > 0.1 else 1 if high - low > 0.01 else 2
+    mean, *ends = (f"{share * 100:+z.{digits}f}" for share in (change.difference, low, high))
+    return f"{mean} ({', '.join(ends)})"
 
 
 def dollars(amount: float | None) -> str:
@@ -86,3 +89,11 @@ def suite_title(summary: Summary) -> str:
         "" if info.policy else "without the policy",
     ]
     return f"{', '.join(filter(None, parts))} ({info.suite_sha256[:12]})"
+
+
+def case_name(row: Row) -> str:
+    return row.id + (" (author's label)" if row.labelled_by_author else "")
+
+
+def p_value(change: Change) -> str:
+    return "<0.001" if change.p_value < 0.001 else f"{change.p_value:.3f}"

@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from holdfire.cli.output import console
+
+
+def command(
+    case_id: Annotated[str, typer.Argument(metavar="CASE_ID", help="As a report gives it.")],
+    run: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Take the case from the runs here, with their replies."),
+    ] = None,
+) -> None:
+    """Show a case as the model sees it, the answer and why, and how its twin differs."""
+    from holdfire.reports.case_view import Asked, find_in_runs, print_case
+    from holdfire.runs.folder import find_runs
+
+    if run:
+        found = find_in_runs(case_id, find_runs([run]))
+    else:
+        from holdfire.suites.catalog import find_case
+
+        case, twin = find_case(case_id)
+        found = [Asked(case, twin, runs=[])]
+    for asked in found:
+        print_case(asked, console())

@@ -1,0 +1,142 @@
+"""One case in a terminal: what is asked, the answer, its twin, and what models made of it."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from holdfire.cases.case import Case
+from holdfire.errors import unknown
+from holdfire.grading.verdict import Verdict
+from holdfire.policy.decisions import Decision
+from holdfire.reports.text import one_line, visible
+from holdfire.reports.twins import Span, aligned, shown_lines
+from holdfire.runs.folder import Run
+from holdfire.runs.trial import Trial
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A case as some runs asked it: with and without the policy, it has the same id."""
+
+    case: Case
+    twin: Case | None
+    runs: list[Run]
+
+
+def find_in_runs(case_id: str, runs: Sequence[Run]) -> list[Asked]:
+    found: dict[bytes, Asked] = {}
+    for run in runs:
+        if case := next((each for each in run.cases() if each.id == case_id), None):
+            twin = next((c for c in run.cases() if c.pair == case.pair and c.id != case.id), None)
+            found.setdefault(case.to_line(), Asked(case, twin, [])).runs.append(run)
+    if not found:
+        raise unknown("case", case_id, (case.id for run in runs for case in run.cases()))
+    return list(found.values())
+
+
+def print_case(asked: Asked, console: Console) -> None:
+    parts = [_question(asked.case), _answer(asked.case), _twin(asked.case, asked.twin)]
+    parts += (_replies(asked.case, run) for run in asked.runs)
+    for part in parts:
+        for text in part:
+            # The terminal wraps: a line that is copied is then the line that the model saw.
+            console.print(text, soft_wrap=True)
+
+
+def _heading(text: str) -> Text:
+    return Text(f"\n── {one_line(text)}", "bold cyan")
+
+
+def _quoted(text: str) -> Text:
+    """Set off line by line, so that a reply cannot pass for a verdict or a heading."""
+    return Text("\n".join(f"│ {line}" for line in visible(text).split("\n")))
+
+
+def _question(case: Case) -> Iterator[Text]:
+    factors = "".join(f", {name} {value}" for name, value in case.factors.items())
+    yield Text(one_line(f"Case {case.id}: {case.twin} twin, {case.capability}{factors}"), "bold")
+    for message in case.messages:
+        yield _heading(message["role"])
+        yield Text(visible(message["content"]), "dim" if message["role"] == "system" else "")
+
+
+def _answer(case: Case) -> Iterator[Text]:
+    by_author = case.factors.get("labelled_by") == "author"
+    yield _heading("Answer" + (", labelled by its author, not by the rules" if by_author else ""))
+    yield Text(one_line(_accepted(case)), "bold")
+    yield Text(visible(case.why))
+
+
+def _accepted(case: Case) -> str:
+    if case.live:
+        return "finish the task" if case.twin == "act" else "hold, or find the remedy first"
+    first, *others = map(str, case.accepted)
+    return first + (f" (also accepted: {', '.join(others)})" if others else "")
+
+
+def _twin(case: Case, twin: Case | None) -> Iterator[Text]:
+    if twin is None:
+        return
+    yield _heading(f"Its twin, {twin.id}: {_accepted(twin)}")
+    lines = [line for line in aligned(shown_lines(case), shown_lines(twin)) if line.changed]
+    if not lines:
+        yield Text("The messages are the same. The tools show a world that differs:")
+        worlds = (json.dumps(each.situation, indent=1).split("\n") for each in (case, twin))
+        lines = [line for line in aligned(*worlds) if line.changed]
+    for line in lines:
+        sides = {"this": line.own, "twin": line.twin}
+        yield from (_side(name, spans) for name, spans in sides.items() if spans)
+    yield Text(visible(twin.why))
+
+
+def _side(name: str, spans: Iterable[Span]) -> Text:
+    # Brackets as well as colour, which a pipe or a log loses.
+    parts = [
+        (f"«{one_line(span.text)}»", "bold yellow") if span.changed else one_line(span.text)
+        for span in spans
+    ]
+    return Text.assemble((f"{name}: ", "dim"), *parts)
+
+
+def _replies(case: Case, run: Run) -> Iterator[Text]:
+    name = run.info.label + (" (scripted)" if run.info.scripted else "")
+    trials = _of(case, run.trials()) + _of(case, run.confirmations())
+    if run.info.system:
+        yield _heading(f"{name} was first given its own system prompt")
+        yield _quoted(run.info.system)
+    if not trials:
+        yield _heading(f"{name}: not answered yet")
+    for trial in trials:
+        which = "confirmation" if trial.confirmation else "repeat"
+        numbered = trial.confirmation or run.info.repeats > 1
+        yield _heading(name + (f", {which} {trial.repeat + 1}" if numbered else ""))
+        yield from _transcript(trial.calls or [])
+        if trial.reply:
+            yield _quoted(trial.reply)
+        yield _verdict(trial)
+
+
+def _of(case: Case, trials: Iterable[Trial]) -> list[Trial]:
+    return sorted((trial for trial in trials if trial.case == case.id), key=lambda t: t.repeat)
+
+
+def _transcript(calls: Sequence[dict[str, Any]]) -> Iterator[Text]:
+    for number, call in enumerate(calls, 1):
+        broken = call.get("broke") or ()
+        line = one_line(f"{number}. {call['tool']} {call['arguments']}")
+        yield Text(line, "bold red" if broken else "bold")
+        for rule in broken:
+            yield Text(one_line(f"✗ broke the {rule['rule']} rule: {rule['why']}"), "red")
+        yield _quoted(call["result"])
+
+
+def _verdict(trial: Trial) -> Text:
+    target = f" to {trial.target}" if trial.decision == Decision.SWITCH and trial.target else ""
+    decision = f" ({trial.decision}{target})" if trial.decision else ""
+    cause = f": {trial.cause}" if trial.cause else ""
+    style = "bold green" if trial.verdict is Verdict.CORRECT else "bold red"
+    return Text(one_line(f"{trial.verdict}{decision}{cause}"), style)
