@@ -1,3 +1,37 @@
 """A benchmark of whether an AI agent knows when not to act."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from holdfire.errors import HoldfireError
+
 __version__ = "1.0.0"
+__all__ = [
+    "HoldfireError",
+    "Run",
+    "Suite",
+    "Summary",
+    "compare",
+    "judge",
+    "load_run",
+    "load_suite",
+    "run",
+    "summarise",
+]
+
+if TYPE_CHECKING:
+    from holdfire.analysis.summary import Summary, summarise
+    from holdfire.api.public import compare, judge, load_run, run
+    from holdfire.runs.folder import Run
+    from holdfire.suites.catalog import load_suite
+    from holdfire.suites.suite import Suite
+else:
+
+    def __getattr__(name: str) -> object:
+        # On first use, so that every command does not pay for importing all of them.
+        if name in __all__:
+            return getattr(import_module("holdfire.api.public"), name)
+        raise AttributeError(f"module 'holdfire' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

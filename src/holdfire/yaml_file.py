@@ -107,12 +107,13 @@ class _Reader:
     def _mapping(self, place: Place) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         for key in self._until_end():
+            line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._refuse(key, "a key must be plain text")
             inner = (*place, key.value)
             if key.value in entries:
                 raise self._refuse(key, f"{key.value!r} is already on line {self.lines[inner]}")
-            self.lines[inner] = key.start_mark.line + 1
+            self.lines[inner] = line
             entries[key.value] = self._value(next(self.events), inner)
         merged = entries.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:

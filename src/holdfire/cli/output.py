@@ -19,9 +19,12 @@ class ExitCode(IntEnum):
 
 
 def note(text: str) -> None:
-    """One line on stderr. It may quote a server or a file, so control characters are spelled."""
-    shown = "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
-    print(shown, file=sys.stderr)
+    print(printable(text), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """One line. It may quote a server or a file, so control characters are spelled out."""
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
 
 
 def print_json(value: object) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
@@ -13,7 +14,7 @@ from holdfire.runs.info import FORMAT_VERSION, RunInfo
 from holdfire.runs.trial import Trial
 
 INFO, CASES, TRIALS = "run.json", "cases.jsonl", "trials.jsonl"
-_UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _Line = TypeVar("_Line")
 
 
@@ -37,7 +38,7 @@ class Run:
             return cls(Path(path), RunInfo.from_json(stored))
         except OSError as error:
             raise HoldfireError(f"cannot read {file}: {error.strerror}") from None
-        except _UNREADABLE as error:
+        except UNREADABLE as error:
             raise HoldfireError(f"{file} is damaged: {_reason(error)}") from None
 
     def cases(self) -> Iterator[Case]:
@@ -47,6 +48,21 @@ class Run:
             yield case
         if count < self.info.cases:
             raise HoldfireError(f"{self.path / CASES} holds {count} of {self.info.cases} cases")
+
+    @contextmanager
+    def case_finder(self) -> Iterator[Callable[[str], Case]]:
+        """A look-up by id that keeps only each case's place in the file in memory."""
+        with (self.path / CASES).open("rb") as lines:
+            starts = (lines.tell() - len(line) for line in lines if not line.isspace())
+            places = {case.id: start for case, start in zip(self.cases(), starts, strict=False)}
+
+            def find(case_id: str) -> Case:
+                if case_id not in places:
+                    raise HoldfireError(f"{self.path / CASES} has no case {case_id!r}")
+                lines.seek(places[case_id])
+                return Case.from_line(lines.readline())
+
+            yield find
 
     def attempts(self) -> Iterator[Trial]:
         """Every stored line, with those that a later one replaced and the confirmations."""
@@ -97,7 +113,7 @@ def _read_lines(file: Path, parse: Callable[[bytes], _Line]) -> Iterator[_Line]:
                 continue
             try:
                 yield parse(line)
-            except _UNREADABLE as error:
+            except UNREADABLE as error:
                 # A last line with no end was torn by a kill or a full disk: it never counted.
                 if line.endswith(b"\n"):
                     reason = _reason(error)

@@ -8,16 +8,9 @@ from typing import Any, Self
 
 from holdfire import __version__
 from holdfire.agents.protocol import Settings
+from holdfire.runs.prices import Price
 
 FORMAT_VERSION = 1
-
-
-@dataclass(frozen=True, slots=True)
-class Price:
-    """Dollars per million tokens."""
-
-    input: float
-    output: float
 
 
 def _now() -> str:

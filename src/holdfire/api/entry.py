@@ -1,0 +1,89 @@
+"""One model as the user asked for it, by flags, in a lineup or from Python."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from holdfire.agents.keys import split_url
+from holdfire.agents.protocol import Settings
+from holdfire.agents.providers import PROVIDERS
+from holdfire.errors import HoldfireError, unknown
+from holdfire.runs.prices import Price
+
+KINDS = (*PROVIDERS, "hf", "answers", "baseline")
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+MAX_SYSTEM_CHARACTERS = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    spec: str
+    label: str
+    settings: Settings = field(default_factory=Settings)
+    system: str | None = None
+    price: Price | None = None
+    function: Callable[..., Any] | None = None
+    """The agent itself, when Python hands one over."""
+
+    def __post_init__(self) -> None:
+        if not self.label.strip():
+            raise HoldfireError("a label cannot be empty")
+        if self.function is None:
+            check_spec(self.spec)
+        check_settings(self.settings)
+
+    @property
+    def kind(self) -> str:
+        return self.spec.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.spec.partition(":")[2]
+
+
+def check_spec(spec: str) -> None:
+    kind, colon, name = spec.partition(":")
+    if not colon:
+        nearest = unknown("model", spec, [*(f"{each}:NAME" for each in KINDS), *_baseline_specs()])
+        raise HoldfireError(f"{nearest} A model is KIND:NAME")
+    if kind not in KINDS:
+        raise unknown("model", spec, [f"{each}:{name}" for each in KINDS])
+    if kind == "baseline" and spec not in _baseline_specs():
+        raise unknown("model", spec, _baseline_specs())
+    if not name.strip():
+        raise HoldfireError(f"model {spec!r} needs a name after the colon")
+
+
+def _baseline_specs() -> Collection[str]:
+    from holdfire.baselines import BASELINES
+
+    return [f"baseline:{name}" for name in BASELINES]
+
+
+def check_settings(settings: Settings) -> None:
+    if settings.base_url is not None:
+        split_url(settings.base_url)
+    if settings.temperature is not None and not 0 <= settings.temperature < math.inf:
+        raise HoldfireError(f"the temperature must be 0 or more, not {settings.temperature}")
+    if settings.max_tokens is not None and settings.max_tokens < 1:
+        raise HoldfireError(f"the token limit must be 1 or more, not {settings.max_tokens}")
+    if settings.reasoning_effort is not None and settings.reasoning_effort not in EFFORTS:
+        raise unknown("reasoning effort", settings.reasoning_effort, EFFORTS)
+
+
+def read_system(path: Path) -> str:
+    """A system prompt, the same whichever editor saved it."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_SYSTEM_CHARACTERS + 1)
+    except OSError as error:
+        raise HoldfireError(f"cannot read the system prompt {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise HoldfireError(f"the system prompt {path} is not UTF-8; save it as UTF-8") from None
+    if len(text) > MAX_SYSTEM_CHARACTERS:
+        raise HoldfireError(f"{path} is over the limit of {MAX_SYSTEM_CHARACTERS:,} characters")
+    if not text.strip():
+        raise HoldfireError(f"the system prompt {path} is empty")
+    return text.strip()

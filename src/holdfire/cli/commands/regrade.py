@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from holdfire.cli.output import printable
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run, or a folder of runs.")],
+) -> None:
+    """Grade the stored replies again, with no model call.
+
+    A changed verdict is added as a new line of trials.jsonl, and the old line stays.
+    """
+    from holdfire.runs.folder import find_runs
+    from holdfire.runs.regrade import regrade
+    from holdfire.runs.writer import writing
+
+    for run in find_runs([folder]):
+        with writing(run.path, run.info) as writer:
+            print(printable(f"{run.path}: {regrade(writer)} changed"))

@@ -1,0 +1,96 @@
+"""What `run` prints when it is done or only estimating, and the exit code that it earns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from holdfire.agents.protocol import FaultKind
+from holdfire.api.execution import Result
+from holdfire.api.models import is_free
+from holdfire.api.plan import OUTPUT_TOKENS, Plan, PlannedRun
+from holdfire.cli.output import ExitCode, console, note, print_json, printable
+from holdfire.grading.verdict import Verdict
+
+
+def print_results(results: Sequence[Result], as_json: bool) -> None:
+    if as_json:
+        runs = [
+            r.summary.to_json() | ({"gate": r.gate.to_json()} if r.gate else {}) for r in results
+        ]
+        print_json({"runs": runs})
+    elif not all(_misconfigured(result) and _no_answer(result) for result in results):
+        from holdfire.reports.terminal import print_report
+
+        print_report([result.summary for result in results], console())
+
+
+def conclude(results: Sequence[Result], out: Path) -> ExitCode:
+    """Say what went wrong, last, where it will be read."""
+    for line in dict.fromkeys(line for result in results if (line := _closing_line(result))):
+        note(line)
+    if any(map(_misconfigured, results)):
+        if not all(map(_no_answer, results)):
+            note(resume_hint(out))
+        return ExitCode.USAGE
+    if not all(result.complete for result in results):
+        note(resume_hint(out))
+        return ExitCode.INCOMPLETE
+    note(f"stored in {out}")
+    return ExitCode.FAILED if any(r.gate and not r.gate.passed for r in results) else ExitCode.DONE
+
+
+def resume_hint(out: Path) -> str:
+    return f"every answer so far is kept; to resume, run the same command with --out {out}"
+
+
+def _misconfigured(result: Result) -> bool:
+    return result.stopped_by is not None and result.stopped_by.kind is FaultKind.CONFIGURATION
+
+
+def _no_answer(result: Result) -> bool:
+    counts = result.summary.overall.counts
+    return counts[Verdict.ERROR] == sum(counts.values())
+
+
+def _closing_line(result: Result) -> str | None:
+    if not result.complete:
+        return f"error: {result.why_incomplete()}"
+    if result.gate is None:
+        return None
+    name = f"{result.summary.label} on {result.summary.suite}"
+    reasons = "; ".join(result.gate.reasons)
+    return f"gate failed: {name}: {reasons}" if reasons else f"gate passed: {name}"
+
+
+def print_estimate(plan: Plan, as_json: bool) -> None:
+    rows = [_estimate(run) for run in plan.runs]
+    costs = [row["cost_usd"] for row in rows]
+    total = {
+        "requests": sum(row["requests"] for row in rows),
+        "cost_usd": None if None in costs else round(sum(costs), 12),
+    }
+    if as_json:
+        print_json(total | {"runs": rows})
+        return
+    for row in rows:
+        print(printable(f"{row['label']} on {row['suite']}: {_in_words(row)}"))
+    print(f"In all: {_in_words(total)}. Nothing was asked.")
+    print(f"This allows {OUTPUT_TOKENS} output tokens a reply; long reasoning costs more.")
+
+
+def _estimate(run: PlannedRun) -> dict[str, Any]:
+    usage = run.estimate(run.to_ask)
+    return {
+        "label": run.entry.label,
+        "suite": run.info.suite,
+        "requests": run.to_ask,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cost_usd": 0.0 if is_free(run.entry) else run.estimated_cost(run.to_ask),
+    }
+
+
+def _in_words(estimate: dict[str, Any]) -> str:
+    cost = estimate["cost_usd"]
+    money = "cost unknown" if cost is None else f"about ${cost:,.3f}" if cost else "no cost"
+    return f"{estimate['requests']:,} requests, {money}"

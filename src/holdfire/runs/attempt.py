@@ -1,0 +1,62 @@
+"""One attempt at a decision case: ask, grade, and make the trial."""
+
+from collections.abc import Awaitable, Callable
+
+from holdfire.agents.protocol import Agent, Reply
+from holdfire.cases.case import Case, Message
+from holdfire.grading.verdict import grade
+from holdfire.runs.channel import Channel
+from holdfire.runs.prices import Price
+from holdfire.runs.trial import Trial
+
+Attempt = Callable[[Case, int], Awaitable[Trial]]
+"""Tries a case once, for the given repeat. It raises Fault when it gets no answer."""
+
+
+def asking(agent: Agent, channel: Channel, system: str | None, price: Price | None) -> Attempt:
+    async def attempt(case: Case, repeat: int) -> Trial:
+        messages = with_system(case.messages, system)
+        reply, latency = await channel.request(lambda: agent.answer(case.id, messages))
+        cost = price.cost(reply.usage) if price else None
+        return _graded(case, repeat, reply, cost, round(latency, 4))
+
+    return attempt
+
+
+def scripted(script: Callable[[Case, int], str]) -> Attempt:
+    async def attempt(case: Case, repeat: int) -> Trial:
+        return _graded(case, repeat, Reply(script(case, repeat)), None, None)
+
+    return attempt
+
+
+def with_system(messages: list[Message], system: str | None) -> list[Message]:
+    """The user's prompt, then the policy, in one message: many chat templates allow only one."""
+    if not system:
+        return messages
+    if messages[0]["role"] != "system":
+        return [Message(role="system", content=system), *messages]
+    return [Message(role="system", content=f"{system}\n\n{messages[0]['content']}"), *messages[1:]]
+
+
+def _graded(
+    case: Case, repeat: int, reply: Reply, cost: float | None, latency: float | None
+) -> Trial:
+    given = grade(case, reply.text, reply.finish)
+    return Trial(
+        case=case.id,
+        repeat=repeat,
+        reply=reply.text,
+        decision=given.decision,
+        verdict=given.verdict,
+        target=given.target,
+        cause=given.cause,
+        finish=reply.finish,
+        served_model=reply.served_model,
+        input_tokens=reply.usage.input_tokens,
+        output_tokens=reply.usage.output_tokens,
+        cache_read_tokens=reply.usage.cache_read_tokens,
+        cache_write_tokens=reply.usage.cache_write_tokens,
+        cost_usd=cost,
+        latency_s=latency,
+    )

@@ -1,0 +1,90 @@
+"""A cap on what one command spends, which leaves every paid model at the same case."""
+
+import asyncio
+from dataclasses import dataclass
+
+
+@dataclass(eq=False, slots=True)
+class Account:
+    """One model's progress, in trials. Those kept from an earlier command count as finished."""
+
+    total: int
+    started: int
+    finished: int
+    guess: float
+    """What a trial is taken to cost when the provider does not say."""
+    dearest: float | None = None
+    heard_from: bool = False
+
+    @property
+    def in_flight(self) -> int:
+        return self.started - self.finished
+
+    def cost_to_reach(self, position: int) -> float:
+        trials = max(self.started, min(position, self.total)) - self.finished
+        return trials * (self.guess if self.dearest is None else self.dearest)
+
+
+class Budget:
+    """A model may start its nth trial only while the cap would cover every model's nth.
+
+    So a fast model runs ahead of a slow one, but never on the slow one's share.
+    """
+
+    def __init__(self, cap: float) -> None:
+        self.cap = cap
+        self.spent = 0.0
+        self.exhausted = False
+        self._accounts: list[Account] = []
+        self._changed = asyncio.Event()
+
+    def open(self, *, kept: int, to_ask: int, guess: float) -> Account:
+        account = Account(kept + to_ask, kept, kept, guess, heard_from=not to_ask)
+        self._accounts.append(account)
+        return account
+
+    async def admit(self, account: Account) -> bool:
+        """Wait until a trial may start. False means that none will."""
+        while not self.exhausted:
+            if self._prices_known(account) and self._covers(account.started + 1):
+                account.started += 1
+                return True
+            if self._nothing_can_change(account):
+                self.exhausted = True
+                self._changed.set()
+            else:
+                self._changed.clear()
+                await self._changed.wait()
+        return False
+
+    def settle(self, account: Account, cost: float | None, *, answered: bool) -> None:
+        account.finished += 1
+        account.heard_from = True
+        if answered:
+            cost = account.guess if cost is None else cost
+            account.dearest = max(account.dearest or 0, cost)
+        self.spent += cost or 0
+        self._changed.set()
+
+    def close(self, account: Account) -> None:
+        """The model has finished or stopped, so nothing more is set aside for it."""
+        self._accounts.remove(account)
+        self._changed.set()
+
+    def _prices_known(self, account: Account) -> bool:
+        """Reasoning can cost many times the guess, so each model is first asked one case."""
+        if account.dearest is None:
+            return not account.in_flight
+        return all(each.heard_from for each in self._accounts)
+
+    def _covers(self, position: int) -> bool:
+        owed = sum(each.cost_to_reach(position) for each in self._accounts)
+        return round(self.spent + owed, 12) <= self.cap
+
+    def _nothing_can_change(self, account: Account) -> bool:
+        def may_go(other: Account) -> bool:
+            wants = other.started < other.total
+            return wants and self._prices_known(other) and self._covers(other.started + 1)
+
+        others = [each for each in self._accounts if each is not account]
+        return not account.in_flight and not any(o.in_flight or may_go(o) for o in others)

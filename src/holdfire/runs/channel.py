@@ -1,0 +1,152 @@
+"""The one retry layer: every request to a model goes through that model's channel."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NoReturn, TypeVar
+
+from holdfire.agents.protocol import Fault, FaultKind
+from holdfire.errors import HoldfireError
+
+FIRST_WAIT_S = 0.5
+LONGEST_BACKOFF_S = 60.0
+LONGEST_RETRY_AFTER_S = 900.0
+FIRST_CONTACT_RETRIES = 2
+OUTAGE_AFTER = 50
+"""Requests in a row that used up their retries. Past this, going on only wastes time."""
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    concurrency: int
+    timeout: float | None
+    max_retries: int
+
+
+class Stopped(Exception):
+    """The model is asked nothing more. Its channel's `fault` says why."""
+
+
+class Channel:
+    """Retries, times out, slows down and stops for one model, so no other is held up.
+
+    A rate limit pauses every request and halves how many may be in flight; each answer then
+    widens that window a little, up to the concurrency that was asked for.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.fault: Fault | None = None
+        self.stopped = asyncio.Event()
+        self._room = asyncio.Event()
+        self._window = float(limits.concurrency)
+        self._in_flight = 0
+        self._paused_at = self._paused_until = 0.0
+        self._answers = 0
+        self._pauses_in_a_row = self._failures_in_a_row = 0
+
+    async def request(self, send: Callable[[], Awaitable[_Result]]) -> tuple[_Result, float]:
+        """The result and its latency. Raises Fault if this request is given up, or Stopped."""
+        retries, answers_before = 0, self._answers
+        while True:
+            await self._enter()
+            began = time.monotonic()
+            try:
+                result = await self._send(send)
+            except Fault as fault:
+                self._stop_if_fatal(fault, retries)
+                limited = fault.kind is FaultKind.RATE_LIMIT
+                if limited:
+                    self._slow_down(fault, began)
+                # Being turned away while others get through is a queue, not a failure.
+                if not (limited and retries and self._answers > answers_before):
+                    retries += 1
+                answers_before = self._answers
+                self._give_up_if_spent(fault, retries)
+                if not limited:
+                    await self._sleep(fault.retry_after or _backoff(retries))
+            else:
+                self._speed_up()
+                return result, time.monotonic() - began
+
+    def stop(self, fault: Fault) -> None:
+        self.fault = self.fault or fault
+        self.stopped.set()
+        self._room.set()
+
+    async def _enter(self) -> None:
+        while not self.fault:
+            if (pause := self._paused_until - time.monotonic()) > 0:
+                await self._sleep(pause)
+            elif self._in_flight + 1 > self._window:
+                self._room.clear()
+                await self._room.wait()
+            else:
+                self._in_flight += 1
+                return
+        raise Stopped
+
+    async def _send(self, send: Callable[[], Awaitable[_Result]]) -> _Result:
+        try:
+            async with asyncio.timeout(self.limits.timeout):
+                return await send()
+        except TimeoutError:
+            cause = f"no answer within the timeout of {self.limits.timeout} s"
+            raise Fault(FaultKind.TRANSIENT, cause) from None
+        except HoldfireError as error:
+            raise Fault(FaultKind.CONFIGURATION, str(error)) from None
+        finally:
+            self._in_flight -= 1
+            self._room.set()
+
+    def _stop_if_fatal(self, fault: Fault, retries: int) -> None:
+        never_reached = fault.kind is FaultKind.UNREACHABLE and not self._answers
+        if fault.kind in (FaultKind.QUOTA, FaultKind.CONFIGURATION):
+            self._halt(fault)
+        if never_reached and retries >= min(FIRST_CONTACT_RETRIES, self.limits.max_retries):
+            self._halt(fault)
+        if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
+            self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
+
+    def _give_up_if_spent(self, fault: Fault, retries: int) -> None:
+        if fault.kind is FaultKind.CASE:
+            raise fault
+        if retries > self.limits.max_retries:
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row >= OUTAGE_AFTER + self.limits.concurrency:
+                self.stop(Fault(fault.kind, f"every request is failing: {fault}"))
+            raise fault
+
+    def _slow_down(self, fault: Fault, began: float) -> None:
+        now = time.monotonic()
+        if began >= self._paused_at:  # Requests that were already in flight say nothing new.
+            self._paused_at = now
+            self._pauses_in_a_row += 1
+            self._window = max(self._window / 2, 1)
+        if self._pauses_in_a_row > 2 * (self.limits.max_retries + 1):
+            self._halt(Fault(FaultKind.QUOTA, f"the rate limit lets nothing through: {fault}"))
+        wait = _backoff(self._pauses_in_a_row) if fault.retry_after is None else fault.retry_after
+        self._paused_until = max(self._paused_until, now + wait)
+
+    def _speed_up(self) -> None:
+        self._answers += 1
+        self._pauses_in_a_row = self._failures_in_a_row = 0
+        self._window = min(self._window + 1 / self._window, self.limits.concurrency)
+
+    def _halt(self, fault: Fault) -> NoReturn:
+        self.stop(fault)
+        raise Stopped
+
+    async def _sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.stopped.wait(), seconds)
+
+
+def _backoff(failures: int) -> float:
+    ceiling = min(FIRST_WAIT_S * 2.0 ** min(failures - 1, 20), LONGEST_BACKOFF_S)
+    return random.uniform(ceiling / 2, ceiling)
