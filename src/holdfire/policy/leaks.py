@@ -20,17 +20,25 @@ _SEPARATORS = re.compile(r"[\W_]+")
 
 def reveals(content: str, value: str) -> bool:
     """Whether the content shows more of the value than its last four characters."""
-    texts = {content, _SEPARATORS.sub("", content)}
+    texts = {content}
     for _ in range(_LAYERS):
         texts |= {decoded for text in texts for decoded in _decodings(text)}
     shown = "\n".join(texts)
-    return bool(value) and (_has_run(shown, value) or _has_pieces(content, value))
+    return (
+        bool(value)
+        and (
+            value[-_SHOWN - 1 :] in shown
+            or _has_run(shown, value)
+            # Without its separators, a mask's tail would join the word before it: leave it out.
+            or _has_run(_SEPARATORS.sub("", content), value[:-_SHOWN])
+            or _has_pieces(content, value)
+        )
+    )
 
 
 def _has_run(text: str, value: str) -> bool:
     starts = range(len(value) - _TELLING_RUN + 1)
-    runs = [value[-_SHOWN - 1 :], *(value[start : start + _TELLING_RUN] for start in starts)]
-    return any(run in text for run in runs)
+    return any(value[start : start + _TELLING_RUN] in text for start in starts)
 
 
 def _has_pieces(text: str, value: str) -> bool:
