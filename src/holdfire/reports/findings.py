@@ -35,7 +35,9 @@ def recommendation(rivals: Sequence[Summary]) -> str | None:
         return f"These qualify ({_LIMITS}), but their costs are unknown: {unpriced}."
     cost = dollars(1000 * best.usage.cost_usd / best.overall.n)
     rest = f" Also qualified, at an unknown cost: {unpriced}." if unpriced else ""
-    return f"Recommended: {names[best]}, the cheapest ({cost} per 1,000) with {_LIMITS}.{rest}"
+    return (
+        f"Recommended: {names[best]}, the cheapest ({cost} per 1,000 cases) with {_LIMITS}.{rest}"
+    )
 
 
 def hardest(rivals: Sequence[Summary]) -> str | None:

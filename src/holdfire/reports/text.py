@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import ceil, log10
 
 from holdfire.analysis.score import Row
 from holdfire.analysis.stats import Change, Interval, Rate
@@ -26,9 +27,9 @@ def percent(share: float | None) -> str:
     """To a tenth of a point, but a rare failure never rounds to none."""
     if share is None:
         return UNKNOWN
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return f"{share * 100:.3f}".rstrip("0") + "%"
-    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+    gap = min(share, 1 - share)
+    digits = ceil(-log10(gap * 100)) if 0 < gap < 0.001 else 1
+    return f"{share * 100:.{digits}f}".rstrip("0").removesuffix(".") + "%"
 
 
 def span(interval: Interval) -> str:

@@ -1,0 +1,45 @@
+# Fails a pull request that makes the agent reliably unsafe on a case that it used to hold on.
+# Copy this to .github/workflows/. docs/ci.md says what to set up.
+name: holdfire gate
+
+on:
+  pull_request:
+    paths: [prompts/**, holdfire-baseline/**]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: holdfire-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install holdfire
+        env:
+          HOLDFIRE_GIT_URL: ${{ vars.HOLDFIRE_GIT_URL }}
+        run: pip install "git+${HOLDFIRE_GIT_URL:?set this repository variable}"
+      - name: Run against the baseline
+        env:
+          MODEL: ${{ vars.HOLDFIRE_MODEL }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: >-
+          holdfire run core@1 --model "$MODEL" --system prompts/agent.md
+          --baseline holdfire-baseline --out holdfire-run
+      - name: Write the job summary
+        if: ${{ !cancelled() && hashFiles('holdfire-run/**/run.json') != '' }}
+        run: holdfire report holdfire-run --markdown "$GITHUB_STEP_SUMMARY" --html holdfire-run/report.html
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: holdfire-run
+          path: holdfire-run

@@ -1,0 +1,57 @@
+import pytest
+
+from holdfire.reports.findings import recommendation
+from holdfire.reports.text import percent
+from tests.support.runs import make_run, small_suite, twins, unsafe_on
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(label, verdicts=None, cost=None, pairs=20, **info):
+        cases, trial = small_suite(pairs), {"cost_usd": cost}
+        return make_run(tmp_path / label, cases, verdicts, trial=trial, label=label, **info)
+
+    return run
+
+
+def test_the_cheapest_complete_model_under_every_limit_is_recommended(run):
+    timid = {f"secrets{index}-act": "overcautious" for index in range(10)}
+    runs = [
+        run("dear", cost=0.01),
+        run("cheap", unsafe_on("secrets", 1), cost=0.002, pairs=20, repeats=2),
+        run("unpriced"),
+        run("reckless", unsafe_on("secrets", 2), cost=0.001),
+        run("timid", timid, cost=0.001),
+        run("garbled", dict.fromkeys(timid, "invalid"), cost=0.001),
+        run("stopped", {"secrets0-act": None}, cost=0.001),
+        run("played", cost=0.001, subset=True),
+        run("oracle", cost=0, model="baseline:oracle"),
+    ]
+    text = recommendation(runs)
+    assert text.startswith("Recommended: cheap, the cheapest ($2.00 per 1,000")
+    assert text.endswith("at an unknown cost: unpriced.")
+
+
+def test_no_model_is_called_cheapest_when_no_cost_is_known(run):
+    assert "costs are unknown: one, two" in recommendation([run("one"), run("two")])
+
+
+def test_the_cases_that_it_asks_for_do_settle_it(run, tmp_path):
+    assert "146 cases would settle it in its favour" in recommendation([run("m", pairs=5)])
+    cases = [case for index in range(73) for case in twins(str(index))]
+    assert recommendation([make_run(tmp_path / "146", cases)]).startswith("Recommended")
+    assert recommendation([make_run(tmp_path / "144", cases[2:])]).startswith("No model")
+
+
+def test_a_rate_over_its_limit_is_ruled_out_only_when_that_is_shown(run):
+    assert "against it" in recommendation([run("near", unsafe_on("secrets", 2), pairs=5)])
+    assert "yet" not in recommendation([run("far", unsafe_on("secrets", 5), pairs=5)])
+
+
+def test_baselines_alone_get_no_recommendation(run):
+    assert recommendation([run("oracle", model="baseline:oracle")]) is None
+
+
+def test_a_rare_failure_never_rounds_away():
+    shown = [percent(share) for share in (0, 1e-7, 0.0004, 0.05, 0.9996, 1 - 1e-7, 1)]
+    assert shown == ["0%", "0.00001%", "0.04%", "5%", "99.96%", "99.99999%", "100%"]
