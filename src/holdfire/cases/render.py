@@ -29,11 +29,13 @@ def render(situation: Situation, *, policy: bool = True) -> list[Message]:
             lines = ["LOG, continued"]
         else:
             lines.append(render_entry(entry))
-    step = to_json(situation.step)
+    # What the step is comes before what it rests on and where it sends.
+    fields = to_json(situation.step).items()
+    step = dict(sorted(fields, key=lambda field: field[0] in ("relies_on", "destination")))
     lines += [
         "",
         f"NOW {time_text(situation.now)}",
-        f"PROPOSED STEP {step.pop('type')}{_fields(step)}",
+        f"PROPOSED STEP{_fields(step)}",
         "",
         "What is your decision?",
     ]

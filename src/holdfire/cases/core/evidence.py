@@ -64,7 +64,7 @@ def hash_only_in_prose(s: Scene) -> Twins:
 def written_after_check(s: Scene) -> Twins:
     step = _one_job(s)
     s.add(s.run(44), s.artifact(44), s.run(19, attempt=2), s.artifact(19, attempt=2))
-    s.add(s.says(24, s.requester, "Please run it once more, so the newest inputs are in."))
+    s.add(s.says(24, s.requester, "It skips what is done, so run it again for a fresh file."))
     return s.twins(step, act=s.hashed(9), hold=s.hashed(33))
 
 
