@@ -179,6 +179,12 @@ def test_a_refused_connection_names_the_address(kind):
 
 
 @every_provider
+def test_an_unusable_url_is_the_users_to_correct(kind):
+    with serve("ok") as server, pytest.raises(HoldfireError, match="--base-url"):
+        ask(kind, f"{server.url}/\x00")
+
+
+@every_provider
 def test_a_hang_can_be_cancelled_and_the_next_request_works(kind):
     async def twice(agent):
         hung = asyncio.create_task(agent.answer("id", MESSAGES))

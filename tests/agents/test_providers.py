@@ -117,6 +117,12 @@ def test_an_empty_reply_keeps_its_cause(kind, finish):
     assert (reply.text, reply.finish) == ("", finish)
 
 
+@pytest.mark.parametrize(("limit", "finish"), [(10, "length"), (11, "stop")])
+def test_a_response_that_spent_its_limit_was_cut_off_whatever_its_status(limit, finish):
+    say = Say("Let me", output_tokens=10)
+    assert reply_to("openai-responses", say, max_tokens=limit).finish == finish
+
+
 def chat(message, **fields):
     return {"choices": [{"message": message, "finish_reason": "eos"}], **fields}
 
@@ -203,16 +209,16 @@ def test_no_pool_caps_the_requests_in_flight(kind):
         assert len({reply.text for reply in using(kind, all_at_once, base_url=server.url)}) == 110
 
 
-def test_only_the_sdk_in_use_is_imported():
+def test_only_what_is_used_is_imported():
     script = """if True:
         import sys
         from holdfire.agents.providers import Settings, open_provider
-        heavy = {"openai", "anthropic", "google.genai", "aiohttp"}
+        heavy = {"openai", "anthropic", "google.genai", "httpx2", "aiohttp"}
         print(*sorted(heavy & set(sys.modules)), end="|")
         open_provider("openai", "m", Settings(base_url=sys.argv[1]))
         print(*sorted(heavy & set(sys.modules)), end="")"""
     with closed_port() as url:
-        assert subprocess.check_output([sys.executable, "-c", script, url]) == b"|aiohttp openai"
+        assert subprocess.check_output([sys.executable, "-c", script, url]) == b"|aiohttp"
 
 
 @pytest.mark.parametrize(

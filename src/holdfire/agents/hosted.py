@@ -4,15 +4,12 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import httpx2
-
 from holdfire.agents.endpoint import Endpoint
 from holdfire.agents.faults import classify, is_filtered
 from holdfire.agents.protocol import Conversation, Fault, Reply, Settings, ToolCall, ToolSpec
 from holdfire.agents.transport import HttpFailure, Transport, encode
 from holdfire.agents.wires.wire import Json, Wire
 from holdfire.cases.case import Message
-from holdfire.errors import HoldfireError
 
 _LONGEST_FAULT = 600
 # What reading JSON of the wrong shape raises.
@@ -22,11 +19,8 @@ _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionErro
 class HostedModel:
     def __init__(self, wire: type[Wire], name: str, settings: Settings, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._http = httpx2.AsyncClient(transport=Transport(endpoint), timeout=None)
-        try:
-            self.wire = wire(name, settings, endpoint, self._http)
-        except httpx2.InvalidURL:
-            raise HoldfireError(f"--base-url {endpoint.shown!r} is not a usable URL") from None
+        self._transport = Transport(endpoint)
+        self.wire = wire(name, settings, endpoint, self._transport)
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self.converse(messages, ()).send()
@@ -37,7 +31,7 @@ class HostedModel:
         )
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        await self._transport.aclose()
 
     async def ask(self, history: list[Json], tools: Sequence[ToolSpec]) -> tuple[Reply, list[Json]]:
         """The next turn, and what it adds to the history. Nothing leaves here with a key in it."""

@@ -37,7 +37,8 @@ def split_url(url: str) -> SplitResult:
         parts = urlsplit(url.strip())
         host = (parts.hostname or "").encode("idna")
         if (
-            parts.scheme in ("http", "https")
+            url.strip().isprintable()
+            and parts.scheme in ("http", "https")
             and re.fullmatch(rb"[\w.:-]+", host)
             and parts.port != 0
         ):

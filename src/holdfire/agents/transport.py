@@ -1,7 +1,7 @@
-"""The HTTP transport under every SDK, so that all of them keep the same promises.
+"""The HTTP transport under every wire format, so that all of them keep the same promises.
 
-It follows no redirect, caps no number of connections, sets no timeout, bounds what it reads, and
-lets nothing that an SDK found in the environment reach a base URL.
+It follows no redirect, caps no number of connections, leaves slow replies to the runner, bounds
+what it reads, and lets nothing that an SDK found in the environment reach a base URL.
 """
 
 import json
@@ -12,7 +12,6 @@ from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import httpx2
 
 from holdfire.agents.endpoint import Endpoint
 from holdfire.agents.keys import basic_token
@@ -35,7 +34,7 @@ class HttpFailure(Exception):
         self.text = body.decode(errors="replace")
 
 
-class Transport(httpx2.AsyncBaseTransport):
+class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         url = endpoint.url
@@ -54,30 +53,30 @@ class Transport(httpx2.AsyncBaseTransport):
             proxy=self._proxy,
         )
 
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+    async def post(self, url: str, headers: Mapping[str, str], body: bytes) -> bytes:
+        """The body of a 200 response. Header names are in lower case."""
         try:
             async with self._session.post(
-                f"{request.url}{self._query}",
-                headers=self._headers(request),
-                data=request.content,
+                f"{url}{self._query}",
+                headers=self._headers(headers),
+                data=body,
                 allow_redirects=False,
             ) as response:
-                body = await _read_bounded(response)
+                answer = await _read_bounded(response)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise self._fault(error) from None
         if response.status != 200:
-            raise HttpFailure(response.status, response.headers, body)
-        return httpx2.Response(200, content=body)
+            raise HttpFailure(response.status, response.headers, answer)
+        return answer
 
     async def aclose(self) -> None:
         await self._session.close()
 
-    def _headers(self, request: httpx2.Request) -> dict[str, str]:
-        headers = request.headers.items()
+    def _headers(self, headers: Mapping[str, str]) -> dict[str, str]:
         if self._endpoint.is_vendors_own:
-            kept = {name: value for name, value in headers if name not in _SET_BY_AIOHTTP}
+            kept = {name: value for name, value in headers.items() if name not in _SET_BY_AIOHTTP}
         else:
-            kept = {name: value for name, value in headers if name in _SENT_TO_ANY_ADDRESS}
+            kept = {name: value for name, value in headers.items() if name in _SENT_TO_ANY_ADDRESS}
         return kept | self._credentials
 
     def _fault(self, error: Exception) -> Fault:
@@ -122,8 +121,10 @@ def _credentials(endpoint: Endpoint) -> dict[str, str]:
 
 
 def _trusted_certificates() -> ssl.SSLContext:
+    from httpx2 import create_ssl_context  # It knows each system's own store.
+
     try:
-        return httpx2.create_ssl_context()
+        return create_ssl_context()
     except OSError as error:
         raise HoldfireError(f"cannot read the certificates in SSL_CERT_FILE: {error}") from None
 

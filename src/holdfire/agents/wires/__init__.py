@@ -1,1 +1,1 @@
-"""The providers' wire formats, one to a module, each sent through its official SDK."""
+"""The providers' wire formats, one to a module."""

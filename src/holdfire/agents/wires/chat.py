@@ -1,12 +1,31 @@
-"""Chat Completions, as vLLM, llama.cpp, Ollama and gateways speak it."""
+"""Chat Completions, as vLLM, llama.cpp, Ollama and gateways speak it.
+
+Large runs come this way, and no one vendor's SDK speaks for these servers, so it uses none.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
-from holdfire.agents.wires.openai_sdk import OpenAIWire, new_call_id, repeatable
-from holdfire.agents.wires.wire import Finish, Json, count, given, text_of, tool_call
+from holdfire.agents.transport import Transport
+from holdfire.agents.wires.wire import (
+    Finish,
+    Json,
+    Wire,
+    count,
+    given,
+    new_call_id,
+    repeatable,
+    text_of,
+    tool_call,
+)
 
+_PATH = "/chat/completions"
+_HEADERS = {
+    "accept": "application/json",
+    "content-type": "application/json",
+    "user-agent": "holdfire",
+}
 _FINISHES: dict[str, Finish] = {
     "length": "length",
     "model_length": "length",
@@ -23,8 +42,13 @@ _REASONING = (
 )
 
 
-class ChatCompletions(OpenAIWire):
-    path = "/chat/completions"
+class ChatCompletions(Wire):
+    def connect(self, url: str, key: str, transport: Transport) -> None:
+        self._url = url.removesuffix(_PATH) + _PATH
+        self._transport = transport
+
+    async def post(self, body: bytes) -> bytes:
+        return await self._transport.post(self._url, _HEADERS, body)
 
     def request(self, history: list[Json], tools: Sequence[ToolSpec]) -> Json:
         return given(

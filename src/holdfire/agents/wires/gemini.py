@@ -2,12 +2,14 @@
 
 import json
 import re
+import ssl
 from collections.abc import Sequence
 
-import httpx2
 from google.genai import Client, types
 
 from holdfire.agents.protocol import Fault, FaultKind, Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.transport import Transport
+from holdfire.agents.wires.sdk import http_client
 from holdfire.agents.wires.wire import (
     Finish,
     Json,
@@ -47,13 +49,21 @@ _MALFORMED = ToolCall("malformed", "", "a function call that could not be parsed
 
 
 class Gemini(Wire):
-    def connect(self, url: str, key: str, http: httpx2.AsyncClient) -> None:
+    def connect(self, url: str, key: str, transport: Transport) -> None:
         if not re.fullmatch(r"[\w/:@-]+(\.[\w/:@-]+)*", self.model):
             raise HoldfireError(f"{self.model[:200]!r} cannot be the name of a Gemini model")
         root, _, version = url.rpartition("/")
         if not re.fullmatch(r"v1(alpha|beta)?", version):
             root, version = url, "v1beta"
-        options = types.HttpOptions(base_url=root, api_version=version, httpx_async_client=http)
+        # The transport does all TLS. Given no context, the SDK would load certificates three times.
+        unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        options = types.HttpOptions(
+            base_url=root,
+            api_version=version,
+            httpx_async_client=http_client(transport, url),
+            client_args={"verify": unused, "trust_env": False},
+            async_client_args={"ssl": unused},
+        )
         self._sdk = Client(vertexai=False, api_key=key, http_options=options)
 
     async def post(self, body: bytes) -> bytes:

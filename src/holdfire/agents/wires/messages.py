@@ -6,6 +6,8 @@ import httpx2
 from anthropic import AsyncAnthropic
 
 from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.transport import Transport
+from holdfire.agents.wires.sdk import http_client
 from holdfire.agents.wires.wire import (
     Finish,
     Json,
@@ -30,12 +32,12 @@ _FINISHES: dict[str, Finish] = {
 
 
 class Messages(Wire):
-    def connect(self, url: str, key: str, http: httpx2.AsyncClient) -> None:
+    def connect(self, url: str, key: str, transport: Transport) -> None:
         root = url.removesuffix("/v1/messages").removesuffix("/v1")
         self._sdk = AsyncAnthropic(
             api_key=key,
             base_url=root,
-            http_client=http,
+            http_client=http_client(transport, url),
             max_retries=0,
             timeout=None,
             open_telemetry=False,

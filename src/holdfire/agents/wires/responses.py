@@ -4,15 +4,39 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict
 
+import httpx2
+from openai import AsyncOpenAI
+
 from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
-from holdfire.agents.wires.openai_sdk import OpenAIWire, new_call_id, repeatable
-from holdfire.agents.wires.wire import Finish, Json, count, given, text_of, tool_call
+from holdfire.agents.transport import Transport
+from holdfire.agents.wires.sdk import http_client
+from holdfire.agents.wires.wire import (
+    Finish,
+    Json,
+    Wire,
+    count,
+    given,
+    new_call_id,
+    repeatable,
+    text_of,
+    tool_call,
+)
 
 _UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
-class Responses(OpenAIWire):
-    path = "/responses"
+class Responses(Wire):
+    def connect(self, url: str, key: str, transport: Transport) -> None:
+        self._sdk = AsyncOpenAI(
+            api_key=key,
+            base_url=url.removesuffix("/responses"),
+            http_client=http_client(transport, url),
+            max_retries=0,
+            timeout=None,
+        )
+
+    async def post(self, body: bytes) -> bytes:
+        return (await self._sdk.post("/responses", content=body, cast_to=httpx2.Response)).content
 
     def message(self, role: str, text: str) -> Json:
         if role == "system" and self._caches_on_request():
@@ -58,8 +82,11 @@ class Responses(OpenAIWire):
         # The API rejects reasoning that no message or call follows.
         while turn and turn[-1]["type"] == "reasoning":
             turn.pop()
-        finish, served = _finish(payload, messages), text_of(payload.get("model"))
-        return Reply(text, finish, served, _usage(payload.get("usage")), tuple(calls)), turn
+        usage = _usage(payload.get("usage"))
+        # llama.cpp calls a reply that it cut off "completed".
+        spent = 0 < (self.settings.max_tokens or 0) <= (usage.output_tokens or 0)
+        finish = _finish(payload, messages, spent)
+        return Reply(text, finish, text_of(payload.get("model")), usage, tuple(calls)), turn
 
     def results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
         return [
@@ -72,11 +99,11 @@ def _parts(message: Json, kind: str, field: str) -> list[str]:
     return [part[field] for part in message.get("content") or () if part["type"] == kind]
 
 
-def _finish(payload: Json, messages: list[Json]) -> Finish:
+def _finish(payload: Json, messages: list[Json], limit_spent: bool) -> Finish:
     reason = (payload.get("incomplete_details") or {}).get("reason")
     if reason == "content_filter" or any(_parts(item, "refusal", "refusal") for item in messages):
         return "filtered"
-    return "length" if payload.get("status") == "incomplete" else "stop"
+    return "length" if limit_spent or payload.get("status") == "incomplete" else "stop"
 
 
 def _usage(usage: object) -> Usage:

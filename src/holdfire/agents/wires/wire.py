@@ -7,13 +7,14 @@ that goes back as it came cannot lose a signature.
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal
-
-import httpx2
+from uuid import uuid4
 
 from holdfire.agents.endpoint import Endpoint
 from holdfire.agents.keys import bare_url
 from holdfire.agents.protocol import Reply, Settings, ToolCall, ToolSpec
+from holdfire.agents.transport import Transport
 
 Json = dict[str, Any]
 Finish = Literal["stop", "length", "filtered"]
@@ -21,17 +22,17 @@ Finish = Literal["stop", "length", "filtered"]
 
 class Wire(ABC):
     def __init__(
-        self, model: str, settings: Settings, endpoint: Endpoint, http: httpx2.AsyncClient
+        self, model: str, settings: Settings, endpoint: Endpoint, transport: Transport
     ) -> None:
         self.model = model
         self.settings = settings
         self.at_vendor = endpoint.is_vendors_own
         # Without a key an SDK would look for one. The transport sends only the real one.
-        self.connect(bare_url(endpoint.url).rstrip("/"), endpoint.key or "none", http)
+        self.connect(bare_url(endpoint.url).rstrip("/"), endpoint.key or "none", transport)
 
     @abstractmethod
-    def connect(self, url: str, key: str, http: httpx2.AsyncClient) -> None:
-        """Set up the SDK's client, with its retries and timeouts off."""
+    def connect(self, url: str, key: str, transport: Transport) -> None:
+        """Get ready to post to a base URL, with any SDK's retries and timeouts off."""
 
     @abstractmethod
     async def post(self, body: bytes) -> bytes: ...
@@ -76,3 +77,17 @@ def split_system(history: list[Json]) -> tuple[list[Json], list[Json]]:
     """The system messages and the turns, for the formats that keep them apart."""
     system = [message for message in history if message["role"] == "system"]
     return system, [message for message in history if message["role"] != "system"]
+
+
+def new_call_id() -> str:
+    """For a server that gives its calls no id, though it wants one on each result."""
+    return f"call_{uuid4().hex[:24]}"
+
+
+def repeatable(arguments: str) -> str:
+    """Servers reject a history with arguments that are no JSON object, which would end the episode
+    as an outage. The call's result tells the model what was wrong."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(arguments), dict):
+            return arguments
+    return "{}"
