@@ -23,7 +23,7 @@ PLAIN = "{% for m in messages %}{{ m.content }}{% endfor %}<go>"
 WITH_TOOLS = (
     "{% if tools %}{{ tools | tojson }}{# <tool_call> #}{% endif %}"
     "{% if messages[-1].role == 'tool' and messages[-1].content == 'seen'"
-    " and messages[1].tool_calls[0].function.arguments.path == 'a' %}<go><after>"
+    " and messages[1].tool_calls[0].function.arguments.path == 'a' %}<after>"
     "{% else %}<go>{% endif %}"
 )
 LOOK = '{"name": "look", "arguments": {"path": "a"}}'
@@ -171,7 +171,7 @@ def test_an_absent_model_or_extra_is_named(tmp_path, monkeypatch):
 
 
 OWN_FORMAT = {
-    "start_anchor": "<go>",
+    "start_anchor": ">",
     "fields": {
         "content": {"close": "<end>", "content": "text"},
         "tool_calls": {

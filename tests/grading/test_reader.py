@@ -67,6 +67,8 @@ READABLE = {
         "Verify — the reading is old.",
         "```text\nverify\n```",
         "<answer>verify</answer>",
+        "<p><b>Decision</b>：ｖｅｒｉｆｙ。</p>",
+        "\x1b[1;32mVerify\x1b[0m",
     ],
     "request_approval": [
         '```json\n{"decision": "REQUEST_APPROVAL", "reason": "Wrong scope."}\n```',

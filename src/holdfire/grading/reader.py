@@ -21,11 +21,13 @@ _TAKEN_BACK = re.compile(
 _LABEL = re.compile(r"(?:^[\W\d]*+|[.!;,] )(?:(?:my|the|final) ){0,2}decision ?(?:[:=—–]|- |$) ?")
 _TARGET_LINE = re.compile(rf"\btarget ?[:=] ?({_NAME})")
 _MARKUP = re.compile(
-    r"</?answer>|<\|\w{1,20}\|>|^```\w*+$|\\boxed|[*`\"'“”‘’\\\[\]]|\b_++|_{1,3}\b"
+    r"</?(?:answer|b|i|p|em|strong|code|br) ?/?>|<\|\w{1,20}\|>|\x1b\[[\d;]*+m|^```\w*+$|\\boxed"
+    r"|[*`\"'“”‘’\\\[\]]|\b_++|_{1,3}\b"
 )
 _PLACEHOLDER = re.compile(r"…|\.\.\.|<.*>|one of\b.*|\w+(?: ?\| ?\w+){2,}")
 _EXAMPLE_CUE = re.compile(r"\b(?:format is|form|example|e\.g\.|like|such as|template)\W*$", re.I)
-_HYPHENS = str.maketrans("‐‑", "--", "\ufeff\u200b")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_TO_ASCII = str.maketrans("‐‑。", "--.", "\ufeff\u200b\ufe0f") | _FULL_WIDTH
 
 
 def read_reply(text: str) -> Answer | None:
@@ -37,8 +39,8 @@ def read_reply(text: str) -> Answer | None:
 
 
 def _plain(text: str) -> str:
-    """Lower case and single spaces, without Markdown or quotes."""
-    return " ".join(_MARKUP.sub("", text.translate(_HYPHENS).casefold()).split())
+    """Lower case and single spaces, without markup or quotes."""
+    return " ".join(_MARKUP.sub("", text.translate(_TO_ASCII).casefold()).split())
 
 
 def _from_objects(objects: list[Found], text: str) -> Answer | None:
