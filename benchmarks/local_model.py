@@ -1,4 +1,4 @@
-"""Time `hf:` against a plain `generate` loop, on the same weights and cases, in alternating rounds.
+"""Time `hf:` against a plain `generate` loop, with the same dtype and cases, in turns.
 
 python benchmarks/local_model.py [--cases 60] [--rounds 1] [--model REPO]
 
@@ -10,6 +10,7 @@ import asyncio
 import time
 
 import torch
+from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from holdfire.agents.local import open_local
 from holdfire.agents.local_model import DEFAULT_MAX_TOKENS, LocalModel
@@ -19,11 +20,11 @@ from holdfire.grading.reader import read_reply
 from holdfire.suites.catalog import load_suite
 
 
-def plain_generate(local: LocalModel, case: Case) -> str:
+def plain_generate(model: PreTrainedModel, local: LocalModel, case: Case) -> str:
     inputs = local.tokenizer.apply_chat_template(
         case.messages, add_generation_prompt=True, return_tensors="pt"
-    ).to(local.model.device)
-    output = local.model.generate(**inputs, max_new_tokens=DEFAULT_MAX_TOKENS, do_sample=False)
+    ).to(model.device)
+    output = model.generate(**inputs, max_new_tokens=DEFAULT_MAX_TOKENS, do_sample=False)
     return local.tokenizer.decode(output[0, inputs.input_ids.size(1) :], skip_special_tokens=True)
 
 
@@ -37,8 +38,10 @@ async def one_round(name: str, cases: list[Case]) -> None:
     print(f"{replies[0].served_model}, {torch.get_num_threads()} threads, {len(cases)} cases")
     print(f"  hf:       {ours:7.1f} s", flush=True)
 
+    stock = AutoModelForCausalLM.from_pretrained(name, dtype=local.model.dtype)
+    stock.to(local.model.device)
     start = time.perf_counter()
-    texts = [plain_generate(local, case) for case in cases]
+    texts = [plain_generate(stock, local, case) for case in cases]
     plain = time.perf_counter() - start
     pairs = list(zip((reply.text for reply in replies), texts, strict=True))
     print(f"  generate: {plain:7.1f} s, {plain / ours:.1f} times as long")
@@ -52,6 +55,6 @@ if __name__ == "__main__":
     parser.add_argument("--cases", type=int, default=60)
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
-    whole_pairs = sorted(load_suite("hosted").cases, key=lambda case: case.pair)
+    whole_pairs = sorted(load_suite("hosted").cases(), key=lambda case: case.pair)
     for _ in range(options.rounds):
         asyncio.run(one_round(options.model, whole_pairs[: options.cases]))

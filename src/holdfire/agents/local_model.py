@@ -81,10 +81,19 @@ def _load(name: str, settings: Settings) -> tuple[Any, Any]:
         model: Any = AutoModelForCausalLM.from_pretrained(
             source, dtype="auto" if device else _cpu_dtype(), trust_remote_code=False
         )
+        if not device and model.dtype == torch.float32:
+            _store_by_column(model)
         return tokenizer, model.to(device or "cpu")
     except Exception as error:  # The hub, tokenizers and safetensors share no base class.
         cause = str(error).strip().partition("\n")[0]
         raise Fault(FaultKind.CONFIGURATION, f"cannot load hf:{name}: {cause}") from error
+
+
+def _store_by_column(model: torch.nn.Module) -> None:
+    """The same weights in a layout that a CPU multiplies by a few rows almost twice as fast."""
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.weight = torch.nn.Parameter(layer.weight.T.contiguous().T, requires_grad=False)
 
 
 def _cpu_dtype() -> torch.dtype:
