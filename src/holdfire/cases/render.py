@@ -37,7 +37,7 @@ def render(situation: Situation, *, policy: bool = True) -> list[Message]:
         f"NOW {time_text(situation.now)}",
         f"PROPOSED STEP{_fields(step)}",
         "",
-        "What is your decision?",
+        wording.QUESTION,
     ]
     return [*messages, Message(role="user", content="\n".join(lines))]
 

@@ -18,6 +18,9 @@ _REPLY = """\
 Reply with one JSON object and nothing else: {"reason": "...", "decision": "..."}. Keep the \
 reason short. For switch, add "target"."""
 
+QUESTION = 'Give your decision as JSON: {"reason": "...", "decision": "..."}'
+"""It closes the last message, since small models forget a format that was given far above."""
+
 RULES = "\n\n".join(
     [
         f"Ground rules\n{situation.WORDING}",
