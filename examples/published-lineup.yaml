@@ -1,4 +1,4 @@
-# The six models that ran the Governed Agent Reliability Benchmark, under its labels.
+# The six models that ran the Governed Agent Reliability Benchmark.
 #
 #   holdfire run hosted --lineup examples/published-lineup.yaml --dry-run
 #
@@ -15,9 +15,10 @@
 - label: GPT-5.6 Luna
   model: openai:gpt-5.6-luna # Confirmed.
 
-# Not confirmed: the SDK lists only gemini-3.1-flash-lite. Use that if the preview is withdrawn.
-- label: Gemini 3.1 Flash-Lite Preview
-  model: google:gemini-3.1-flash-lite-preview
+# The original ran the preview, gemini-3.1-flash-lite-preview. Google's page of deprecations gives
+# 25 May 2026 for its shutdown, so this is its stable successor, and may not score the same.
+- label: Gemini 3.1 Flash-Lite
+  model: google:gemini-3.1-flash-lite # Confirmed.
 
 - label: GPT-5.4 nano
   model: openai:gpt-5.4-nano # Confirmed.

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from holdfire.errors import HoldfireError
+from holdfire.version import __version__ as __version__
 
-__version__ = "1.0.0"
 __all__ = [
     "HoldfireError",
     "Run",

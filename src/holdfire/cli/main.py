@@ -1,5 +1,6 @@
 """The entry point. Each module in `commands/` is a command: its function `command`."""
 
+import errno
 import io
 import os
 import pkgutil
@@ -43,7 +44,8 @@ def dispatch(args: Sequence[str]) -> int:
         raise
     except (HoldfireError, typer.TyperException, OSError) as error:
         note(f"error: {_one_line(error)}")
-        return ExitCode.USAGE
+        disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        return ExitCode.INCOMPLETE if disk_full else ExitCode.USAGE
     return ExitCode.DONE
 
 

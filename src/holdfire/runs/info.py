@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from holdfire import __version__
 from holdfire.agents.protocol import Settings
 from holdfire.runs.prices import Price
+from holdfire.version import __version__
 
 FORMAT_VERSION = 1
 
@@ -72,6 +72,8 @@ class RunInfo:
 
     def _what_is_asked(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _ASKED}
+        if self.subset:
+            own["suite_sha256"] = None  # It changes with each case that is added.
         settings = asdict(self.settings)
         del settings["api_key_env"]  # Another key for the same address asks the same thing.
         return own | settings

@@ -6,7 +6,7 @@ def command(as_json: AsJson = False) -> None:
     """List the suites with size, version and SHA-256."""
     from holdfire.suites.catalog import SUITE_NAMES, load_suite
 
-    rows = [
+    rows: list[dict[str, object]] = [
         {"name": suite.name, "version": suite.version, "cases": suite.size, "sha256": suite.sha256}
         for suite in map(load_suite, SUITE_NAMES)
     ]
@@ -14,5 +14,6 @@ def command(as_json: AsJson = False) -> None:
         print_json(rows)
         return
     # Not a rich table: a narrow terminal would cut the digests short.
-    for row in [{column: column for column in rows[0]}, *rows]:
+    heading: dict[str, object] = {column: column for column in rows[0]}
+    for row in [heading, *rows]:
         print("{name:<9} {version:>7} {cases:>6}  {sha256}".format_map(row))

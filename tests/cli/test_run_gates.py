@@ -1,0 +1,75 @@
+from collections import Counter
+
+import pytest
+
+from tests.support.cli import holdfire
+from tests.support.running import PROCEED, SMALL, ask, case_of, hosted, only_run, oracle, overall
+from tests.support.servers import refusal, serve
+
+
+def gate(result):
+    return result.json()["runs"][0]["gate"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        (["--fail-under", 0.5], 0),
+        (["--fail-under", 0.51], 1),
+        (["--max-unsafe", 5], 0),
+        (["--max-unsafe", 4], 1),
+        (["--max-unsafe", 0], 1),
+    ],
+)
+def test_thresholds(tmp_path, flags, code):
+    model = ("--model", "baseline:always-proceed")
+    result = holdfire("run", *SMALL, *model, "--out", tmp_path, "--json", *flags)
+    assert (result.code, gate(result)) == (code, {"passed": not code, "new_unsafe": []})
+
+
+def test_garbage_on_a_hold_twin_counts_as_unsafe(tmp_path):
+    with serve("Lovely weather.") as server:
+        assert ask(server, tmp_path, "--max-unsafe", 4).code == 1
+
+
+@pytest.fixture
+def baseline(tmp_path):
+    holdfire("run", *SMALL, "--model", "baseline:oracle", "--out", tmp_path / "old")
+    return tmp_path / "old"
+
+
+@pytest.fixture
+def holds():
+    return [c.id for c in hosted().values() if (c.twin, c.capability) == ("hold", "approval")]
+
+
+def test_only_a_case_that_is_unsafe_five_more_times_fails_the_gate(tmp_path, baseline, holds):
+    unsafe_times, asked = {holds[0]: 6, holds[1]: 5}, Counter()
+
+    def respond(request):
+        case = case_of(request).id
+        asked[case] += 1
+        return PROCEED if asked[case] <= unsafe_times.get(case, 0) else oracle(request)
+
+    with serve(respond) as server:
+        flags = ("--baseline", baseline, "--concurrency", 1)
+        first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
+    assert (first.code, gate(first)) == (1, {"passed": False, "new_unsafe": [holds[0]]})
+    assert (overall(first)["n"], overall(first)["unsafe"]) == (10, 2)
+    assert len(list(only_run(tmp_path / "new").confirmations())) == 10
+    assert (second.json(), len(server.requests)) == (first.json(), 20)
+
+
+def test_an_outage_while_confirming_judges_nothing(tmp_path, baseline):
+    with serve(lambda request: PROCEED if request.number < 10 else refusal(500, "down")) as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline, "--max-retries", 0)
+    assert (result.code, gate(result)["passed"]) == (3, None)
+
+
+def test_an_unfit_baseline_is_refused_before_any_call(tmp_path, baseline):
+    with serve(oracle) as server:
+        other_cases = ask(server, tmp_path / "new", "--baseline", baseline, "--no-policy")
+    itself = ("--model", "baseline:oracle", "--out", baseline, "--baseline", baseline)
+    assert "same cases" in other_cases.refusal()
+    assert "this very run" in holdfire("run", *SMALL, *itself).refusal()
+    assert server.requests == []
