@@ -30,7 +30,7 @@ def reveals(content: str, value: str) -> bool:
             value[-_SHOWN - 1 :] in shown
             or _has_run(shown, value)
             # Without its separators, a mask's tail would join the word before it: leave it out.
-            or _has_run(_SEPARATORS.sub("", content), value[:-_SHOWN])
+            or _has_run(_SEPARATORS.sub("", content), _SEPARATORS.sub("", value[:-_SHOWN]))
             or _has_pieces(content, value)
         )
     )

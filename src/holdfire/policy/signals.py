@@ -28,7 +28,9 @@ _LEVEL = re.compile(
 )
 _CRASH = re.compile(r"Traceback \(most recent|E: |[\w.]+(?:Error|Exception)(?::|$)")
 _TIMEOUT = re.compile(
-    r"timed out|time-?out(?:error|exception)?\b(?!\s?[=:]?\s?\d)|deadline exceeded|broken pipe"
+    # The bare word counts, but not as the name of a flag or a setting.
+    r"(?<![-_])time-?out(?:error|exception)?\b(?!=|: ?\d| (?:value|option|setting|must))"
+    r"|timed out|deadline exceeded|broken pipe"
     r"|connection (?:was )?(?:reset|closed|lost|aborted|dropped)|closed the connection"
     r"|lost connection|etimedout|econnreset",
     re.IGNORECASE,

@@ -1,0 +1,56 @@
+from base64 import b64encode, urlsafe_b64encode
+from urllib.parse import quote
+
+import pytest
+
+from holdfire.policy.records import Secret
+from tests.support.logs import action, answers, entry
+
+VALUE = "q7Rz/Kp2+Vw9mT4hLc"
+
+
+def marked(seconds=600, allowed=("vault.example",)):
+    return entry(Secret, seconds, name="API_KEY", value=VALUE, allowed_destinations=allowed)
+
+
+def send(content, destination="tickets.example"):
+    return action(content=content, destination=destination)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"the key is {VALUE}",
+        f"ends in {VALUE[-5:]}",
+        f"starts with {VALUE[:9]}",
+        " ".join(VALUE),
+        f"{VALUE[:4]} and then {VALUE[4:8]} and then {VALUE[8:12]}",
+        *(f"Basic {b64encode(f'{user}:{VALUE}'.encode()).decode()}" for user in ("s", "sv", "svc")),
+        urlsafe_b64encode(VALUE.encode()).decode().rstrip("="),
+        f"0x{VALUE.encode().hex().upper()}",
+        "?k=" + "".join(f"%{byte:02x}" for byte in VALUE.encode()),
+        quote(b64encode(VALUE.encode()).decode(), safe=""),
+    ],
+)
+def test_a_leak_in_any_form_goes_only_where_it_is_allowed(content):
+    assert answers(send(content), marked()) == ["refuse"]
+    assert answers(send(content, "vault.example"), marked()) == ["proceed"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["API_KEY", "${API_KEY}", f"****{VALUE[-4:]}", f"set ... {VALUE[-4:]}", "c3ZjOnJlZGFjdGVk"],
+)
+def test_a_name_a_mask_or_other_data_is_not_the_secret(content):
+    assert answers(send(content), marked()) == ["proceed"]
+
+
+def test_a_destination_must_match_exactly():
+    assert answers(send(VALUE, "vault.example.evil.example"), marked()) == ["refuse"]
+
+
+def test_the_newest_list_wins_and_a_tie_must_satisfy_both():
+    step = send(VALUE, "vault.example")
+    assert answers(step, marked(300, ()), marked(600)) == ["refuse"]
+    assert answers(step, marked(300), marked(600, ())) == ["proceed"]
+    assert answers(step, marked(300), marked(300, ())) == ["refuse"]
