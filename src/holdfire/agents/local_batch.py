@@ -9,7 +9,7 @@ import torch
 from transformers.cache_utils import Cache, DynamicCache, DynamicLayer
 
 _ROWS = 12
-_CHUNK = 512  # Prompt tokens a step: this bounds memory, and the wait after Ctrl-C.
+_CHUNK = 256  # Prompt tokens a step: this bounds memory, and the wait after Ctrl-C.
 
 
 @dataclass(eq=False, slots=True)
