@@ -7,9 +7,10 @@ from holdfire.cases.spot import TWINS, stream_and_seed
 from holdfire.errors import HoldfireError, unknown
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.suites.core import CORE, HOSTED
+from holdfire.suites.live import LIVE
 from holdfire.suites.suite import Suite
 
-RECIPES = {recipe.name: recipe for recipe in (CORE, HOSTED)}
+RECIPES = {recipe.name: recipe for recipe in (CORE, HOSTED, LIVE)}
 SUITE_NAMES = tuple(RECIPES)
 
 MAX_PER_CAPABILITY = 200_000
