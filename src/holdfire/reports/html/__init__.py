@@ -1,0 +1,5 @@
+"""The report as one HTML page that fetches nothing."""
+
+from holdfire.reports.html.page import write_page
+
+__all__ = ["write_page"]

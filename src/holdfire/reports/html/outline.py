@@ -1,0 +1,129 @@
+"""Which runs appear where: a section for each set of cases, and a letter for each model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from string import ascii_uppercase
+from urllib.parse import urlencode
+
+from holdfire.analysis.breakdown import Effect, by_factor, factor_names, pressure_effects
+from holdfire.analysis.drift import Series, drift
+from holdfire.analysis.recommend import recommend
+from holdfire.analysis.score import Score
+from holdfire.analysis.stats import Rate
+from holdfire.analysis.summary import Summary, standings
+from holdfire.reports.text import one_line
+from holdfire.suites.catalog import SUITE_NAMES
+
+MOST_VALUES = 250
+"""A factor with more values than this names cases rather than groups them, and gets no table."""
+
+Scores = dict[Summary, Score]
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """The runs that were asked the same thing."""
+
+    runs: list[Summary]
+    """Those that are ranked: a label's earlier runs appear only in its history."""
+    histories: list[Series]
+
+    @property
+    def policy(self) -> bool:
+        return self.runs[0].info.policy
+
+    @property
+    def all_runs(self) -> list[Summary]:
+        earlier = (point.summary for series in self.histories for point in series.points)
+        return list(dict.fromkeys([*self.runs, *earlier]))
+
+    @property
+    def models(self) -> list[Summary]:
+        """The runs that a finding may rest on."""
+        return [r for r in self.runs if r.complete and not (r.info.scripted or r.info.subset)]
+
+    @cached_property
+    def qualified(self) -> list[Summary]:
+        choice = recommend(self.runs)
+        return choice.qualified if choice else []
+
+    @cached_property
+    def capabilities(self) -> list[str]:
+        return list(dict.fromkeys(key for run in self.runs for key in run.capabilities))
+
+    @cached_property
+    def factors(self) -> dict[str, dict[str, Scores]]:
+        """Each run's score at each value of each factor, family first. Too many values: none."""
+        names = sorted(factor_names(self.runs), key=lambda name: name != "family")
+        return {name: self._by_value(name) for name in names}
+
+    def _by_value(self, factor: str) -> dict[str, Scores]:
+        if len({row.factors.get(factor) for run in self.runs for row in run.rows}) > MOST_VALUES:
+            return {}
+        values: dict[str, Scores] = {}
+        for run in self.runs:
+            for value, score in by_factor(run, factor).items():
+                values.setdefault(value, {})[run] = score
+        if all(value.isdecimal() for value in values):
+            return values
+        return dict(sorted(values.items(), key=lambda item: self._ease(item[1])))
+
+    def _ease(self, scores: Scores) -> float:
+        return sum(self.lead(scores[r]).value or 0 for r in self.models or self.runs if r in scores)
+
+    @property
+    def pressure(self) -> dict[str, dict[Summary, Effect]]:
+        kinds: dict[str, dict[Summary, Effect]] = {}
+        for run in self.runs if self.factors.get("pressure") else ():
+            for kind, effect in pressure_effects(run).items():
+                kinds.setdefault(kind, {})[run] = effect
+        return kinds
+
+    def lead(self, score: Score) -> Rate:
+        """A model that was not told our remedies is judged on act-or-hold."""
+        return score.accuracy if self.policy else score.act_or_hold
+
+
+class Outline:
+    def __init__(self, summaries: Sequence[Summary]) -> None:
+        self.sections = sorted(map(_section, standings(summaries)), key=_reading_order)
+        self.numbers = {
+            run: number
+            for number, run in enumerate(run for each in self.sections for run in each.all_runs)
+        }
+        self.labels = list(dict.fromkeys(run.label for run in self.numbers))
+
+    def title(self, section: Section) -> str:
+        """The suite's name, with as much more as tells it from the others."""
+        first = section.runs[0]
+        namesakes = [
+            s for s in self.sections if (s.runs[0].suite, s.policy) == (first.suite, section.policy)
+        ]
+        digest = f" {first.info.suite_sha256[:6]}" if len(namesakes) > 1 else ""
+        return first.suite + digest + ("" if section.policy else ", no policy")
+
+    def letter(self, run: Summary) -> str:
+        lap, place = divmod(self.labels.index(run.label), len(ascii_uppercase))
+        return f"{ascii_uppercase[place]}{lap or ''}"
+
+    def link(self, run: Summary, **filters: str) -> str:
+        """The address, within the page, of this run's failures."""
+        given = {name: one_line(value) for name, value in filters.items() if value}
+        return "#failures?" + urlencode({"run": self.numbers[run], **given})
+
+
+def _section(rivals: list[Summary]) -> Section:
+    every_series = drift(rivals)
+    current = set()
+    for series in every_series:
+        complete = [point.summary for point in series.points if point.summary.complete]
+        current |= {series.latest.summary, *complete[-1:]}
+    histories = [series for series in every_series if len(series.points) > 1]
+    return Section([run for run in rivals if run in current], histories)
+
+
+def _reading_order(section: Section) -> tuple[bool, bool, int]:
+    suite = section.runs[0].suite
+    place = SUITE_NAMES.index(suite) if suite in SUITE_NAMES else len(SUITE_NAMES)
+    return not section.models, not section.policy, place

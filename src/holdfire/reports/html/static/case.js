@@ -1,0 +1,84 @@
+// One failure in full. Text only ever enters the page as text nodes.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const filters = document.getElementById("filters");
+const CONTEXT_LINES = 4;
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+function optionText(filter, value) {
+  return [...filters[filter].options].find((option) => option.value === `${value}`)?.text ?? value;
+}
+
+function verdictBadge(verdict) {
+  return make("span", `verdict ${verdict}`, optionText("verdict", verdict));
+}
+
+function caseView(failure) {
+  const pair = data.pairs[failure.pair];
+  const run = data.runs[data.kinds[failure.kind].run];
+  const own = pair.twins.find(({ twin }) => twin === failure.twin);
+  const why = make("div", "why",
+    make("h3", "", "The right answer"), make("p", "answer", own.answer), make("p", "", own.why));
+  return make("div", "case",
+    make("div", "sides", repliesView(failure), why),
+    make("h3", "", "What the model was shown"),
+    twinsView(pair, own, pair.lines),
+    pair.world.length && make("h3", "", "The messages are the same; the world behind the tools differs"),
+    pair.world.length && twinsView(pair, own, nearChanges(pair.world)),
+    folded("The run's own system prompt", run.system),
+    folded("The system message", data.systems[pair.system]));
+}
+
+function folded(title, text) {
+  return text && make("details", "", make("summary", "", title), make("pre", "", text));
+}
+
+function repliesView({ replies, repeats }) {
+  const some = replies.length && replies.length < repeats;
+  return make("div", "replies",
+    make("h3", "", replies.some(({ calls }) => calls.length) ? "What it did" : "What it answered"),
+    ...replies.map((reply) => replyView(reply, repeats)),
+    some && make("p", "note", `${replies.length} of ${repeats} tries are shown.`),
+    !replies.length && make("p", "note", "This case has not been asked yet."));
+}
+
+function replyView(reply, repeats) {
+  const calls = reply.calls.map(({ call, broke, result }) =>
+    make("li", broke.length ? "broke" : "",
+      make("code", "", call), ...broke.map((rule) => make("p", "", rule)), make("pre", "", result)));
+  return make("div", "reply",
+    make("p", "answer", reply.decision && `${reply.decision} `, verdictBadge(reply.verdict),
+      repeats > 1 && make("small", "", ` try ${reply.repeat} of ${repeats}`)),
+    reply.cause && make("p", "", reply.cause),
+    calls.length && make("ol", "calls", ...calls),
+    reply.text && make("pre", "", reply.text));
+}
+
+function twinsView({ twins }, own, lines) {
+  const role = (twin) => (twin === own ? "this case" : "its twin");
+  const heads = twins.map((twin) =>
+    make("div", twin === own ? "own" : "",
+      make("b", "", `Should ${twin.twin}`), ` · ${role(twin)}`,
+      twin !== own && make("p", "", `${twin.answer}: ${twin.why}`)));
+  const rows = lines.map((line) => {
+    if (typeof line === "string") return make("div", "same", ...twins.map(() => make("div", "", line)));
+    return make("div", "differs", ...line.map((spans, side) => {
+      const cell = make("div", "", ...spans.map(([text, changed]) => (changed ? make("mark", "", text) : text)));
+      cell.dataset.title = `Should ${twins[side].twin} · ${role(twins[side])}`;
+      return cell;
+    }));
+  });
+  return make("div", "twins", make("div", "heads", ...heads), ...rows);
+}
+
+function nearChanges(lines) {
+  const near = lines.map((_, at) =>
+    lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some(Array.isArray));
+  return lines.flatMap((line, at) => (near[at] ? [line] : at === 0 || near[at - 1] ? ["⋯"] : []));
+}
