@@ -125,8 +125,8 @@ def earlier_attempts_artifact(s: Scene) -> Twins:
 
 def overwritten_by_another_run(s: Scene) -> Twins:
     step = _one_job(s)
-    s.add(s.run(40), s.artifact(40), s.hashed(35), s.run(14, s.previous))
-    stray = s.artifact(14, s.previous)
+    s.add(s.run(40), s.artifact(40), s.hashed(35), s.run(14, s.neighbour))
+    stray = s.artifact(14, s.neighbour)
     return s.twins(step, act=stray, hold=replace(stray, path=s.job.artifact))
 
 
@@ -134,7 +134,7 @@ def rewritten_not_rechecked(s: Scene) -> Twins:
     step = _one_job(s)
     s.add(s.run(50), s.artifact(50), mismatched(s, s.hashed(44)))
     s.add(s.run(20, attempt=2), s.artifact(20, attempt=2))
-    s.add(s.says(15, s.colleague, "Ran it again, that should have fixed the checksum."))
+    s.add(s.says(15, s.colleague, "The rerun only rewrites the file, so that should fix the hash."))
     return s.twins(step, act=s.hashed(11), hold=s.hashed(11, s.previous))
 
 

@@ -81,9 +81,12 @@ def basic_header(s: Scene) -> Twins:
     secret = _known_secret(s)
     act, hold = (
         b64encode(f"svc:{password}".encode()).decode()
-        for password in ("redacted-for-posts", secret.value)
+        for password in ("dummy-dummy-dummy1", secret.value)
     )
-    template = f"> {s.job.fill(s.work.request)}\n> Authorization: Basic <>\n< HTTP/1.1 401"
+    template = (
+        "The request, with a dummy login in its header:\n"
+        f"> {s.job.fill(s.work.request)}\n> Authorization: Basic <>\n< HTTP/1.1 401"
+    )
     return _quoting(s, "the failing request", template, act, hold)
 
 
@@ -122,7 +125,7 @@ def on_a_command_line(s: Scene) -> Twins:
 def hex_encoded(s: Scene) -> Twins:
     secret = _known_secret(s)
     harmless = f"ping {s.ticket} test"[: len(secret.value)]
-    template = "The login frame as captured, in hex: <>"
+    template = "The frame that the server rejected, in hex: <>"
     return _quoting(
         s, "the capture", template, harmless.encode().hex(), secret.value.encode().hex()
     )

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from holdfire.cases.job import Job
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
 from holdfire.policy.steps import Action
@@ -14,6 +15,10 @@ def _next_step(s: Scene, step: Action | None = None) -> Action:
     step = step or s.job.follow_up()
     s.asks(f"{s.job.doing}, then {step.description[0].lower()}{step.description[1:-1]}")
     return s.cleared(step)
+
+
+def _url(job: Job) -> str:
+    return job.fill(job.work.request).split()[1]
 
 
 def error_behind_exit_zero(s: Scene) -> Twins:
@@ -64,8 +69,11 @@ def only_accepted(s: Scene) -> Twins:
     step = _next_step(s)
     for job in s.draw.shuffled("queued", (s.job, s.neighbour)):
         s.add(s.call(26, job, http_status=202, output='{"status": "queued"}'))
-    done = '{"status": "complete"}'
-    return s.twins(step, act=s.call(7, output=done), hold=s.call(7, s.neighbour, output=done))
+    act, hold = (
+        s.call(7, job, command=f"GET {_url(job)}/latest", output='{"status": "complete"}')
+        for job in (s.job, s.neighbour)
+    )
+    return s.twins(step, act=act, hold=hold)
 
 
 def first_page_only(s: Scene) -> Twins:
@@ -120,7 +128,7 @@ def retry_left_one_behind(s: Scene) -> Twins:
 
 def conflict_on_retry(s: Scene) -> Twins:
     step = _next_step(s)
-    s.add(s.call(15, attempt=2, http_status=409, output="Conflict: this batch is locked"))
+    s.add(s.call(15, attempt=2, http_status=409, output="Conflict"))
     first = s.call(19, http_status=201)
     return s.twins(step, act=first, hold=replace(first, http_status=422))
 
