@@ -51,6 +51,8 @@ LAUGHS = "- &a0 [x, x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in ran
         ("a: &x [*x]", r"\*x names no value"),
         ("a: !!python/name:os.getcwd ''", "tags are not read"),
         ("[a]: 1", "a key must be plain text"),
+        ("```yaml\na: 1\n```", "line 1: .*Markdown fence"),
+        ("- a: 1\n  b:\xa02\n  c: 3\n", "no-break space"),
         ("<<: 1", "merges only mappings"),
         (b"a: 1\nb: caf\xe9 x\n", "line 2: .*UTF-8"),
         pytest.param("[" * 40, "limit of 32 levels", id="deep"),

@@ -22,6 +22,7 @@ Place = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_PASTED = {"```": "remove the Markdown fence", "\xa0": "a no-break space stands for a space"}
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -54,7 +55,10 @@ def read_yaml(path: Path) -> YamlFile:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = error.context_mark and f" {error.context} from line {error.context_mark.line + 1}"
-        raise _error(path, line, f"not valid YAML: {error.problem}{begun or ''}") from None
+        text = b"".join(raw.splitlines()[max(line - 2, 0) : line])  # It may notice a line late.
+        pasted = (cause for sign, cause in _PASTED.items() if sign.encode() in text)
+        cause = next(pasted, f"{error.problem}{begun or ''}")
+        raise _error(path, line, f"not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = raw.count(b"\n", 0, error.position) + 1
         raise _error(path, line, f"{error.reason}; save the file as UTF-8 text") from None
