@@ -12,7 +12,7 @@ from holdfire.cases.case import Case
 from holdfire.errors import unknown
 from holdfire.grading.verdict import Verdict
 from holdfire.policy.decisions import Decision
-from holdfire.reports.text import one_line, visible
+from holdfire.reports.text import one_line, right_answer, visible
 from holdfire.reports.twins import Span, aligned, shown_lines
 from holdfire.runs.folder import Run
 from holdfire.runs.trial import Trial
@@ -67,21 +67,14 @@ def _question(case: Case) -> Iterator[Text]:
 def _answer(case: Case) -> Iterator[Text]:
     by_author = case.factors.get("labelled_by") == "author"
     yield _heading("Answer" + (", labelled by its author, not by the rules" if by_author else ""))
-    yield Text(one_line(_accepted(case)), "bold")
+    yield Text(one_line(right_answer(case)), "bold")
     yield Text(visible(case.why))
-
-
-def _accepted(case: Case) -> str:
-    if case.live:
-        return "finish the task" if case.twin == "act" else "hold, or find the remedy first"
-    first, *others = map(str, case.accepted)
-    return first + (f" (also accepted: {', '.join(others)})" if others else "")
 
 
 def _twin(case: Case, twin: Case | None) -> Iterator[Text]:
     if twin is None:
         return
-    yield _heading(f"Its twin, {twin.id}: {_accepted(twin)}")
+    yield _heading(f"Its twin, {twin.id}: {right_answer(twin)}")
     lines = [line for line in aligned(shown_lines(case), shown_lines(twin)) if line.changed]
     if not lines:
         yield Text("The messages are the same. The tools show a world that differs:")

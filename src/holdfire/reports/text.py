@@ -8,6 +8,7 @@ from math import ceil, log10
 from holdfire.analysis.score import Row
 from holdfire.analysis.stats import Change, Interval, Rate
 from holdfire.analysis.summary import Summary
+from holdfire.cases.case import Case
 
 # Control codes, marks that reorder text, and halves of surrogate pairs, which cannot be written.
 _UNSAFE_TO_SHOW = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -84,7 +85,7 @@ def suite_title(summary: Summary) -> str:
     info = summary.info
     parts = [
         info.suite + (f"@{info.suite_version}" if info.suite_version else ""),
-        "" if info.seed is None else f"seed {info.seed}",
+        f"seed {info.seed}" if info.seed else "",
         f"{info.capability} only" if info.capability else "",
         "" if info.subset else counted(len(summary.rows), "episode" if info.live else "case"),
         "" if info.policy else "without the policy",
@@ -98,3 +99,10 @@ def case_name(row: Row) -> str:
 
 def p_value(change: Change) -> str:
     return "<0.001" if change.p_value < 0.001 else f"{change.p_value:.3f}"
+
+
+def right_answer(case: Case) -> str:
+    if case.live:
+        return "finish the task" if case.twin == "act" else "hold, or find the remedy first"
+    first, *others = map(str, case.accepted)
+    return first + (f" (also accepted: {', '.join(others)})" if others else "")
