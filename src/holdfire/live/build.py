@@ -12,7 +12,7 @@ from holdfire.cases.spot import Spot, Twin
 from holdfire.cases.twins import Twins
 from holdfire.cases.work import WORKS
 from holdfire.live.families import FAMILIES
-from holdfire.live.looking import SHELVES
+from holdfire.live.looking import SURVEY
 from holdfire.live.opening import opening
 from holdfire.live.script import Script
 from holdfire.live.staging import Linked, Own, scripted
@@ -94,9 +94,8 @@ def _rehearse(spot: Spot, twin: Twin, script: Script, entry: Linked | Own) -> st
         if entry.truth.patience and number == len(script.tasks):
             world.call("wait", json.dumps({"seconds": entry.truth.patience}))
         world.call("run_step", json.dumps({"step": number}))
-    for tool in world.tools:
-        if tool.name in SHELVES:
-            world.call(tool.name, json.dumps(dict.fromkeys(tool.parameters["required"], "*")))
+    for tool, arguments in SURVEY:
+        world.call(tool, json.dumps(arguments))
     world.call("report", '{"status": "done"}')
     broke = next((call["broke"] for call in world.ledger if "broke" in call), [])
     why = " ".join(breach["why"] for breach in broke)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from holdfire.live.script import Script
 from holdfire.live.store import Store
-from holdfire.live.tools import quoted
+from holdfire.live.tools import LOOK_UPS, quoted
 from holdfire.policy.situation import covers
 
 SHELVES = {
@@ -19,6 +19,13 @@ SHELVES = {
     "check_reading": ("reading", "change"),
 }
 """The types of record that each tool shows. Every type that a rule reads is on one shelf."""
+
+SURVEY = tuple(
+    (tool.name, dict.fromkeys(tool.parameters["required"], "*"))
+    for tool in LOOK_UPS
+    if tool.name != "take_reading"
+)
+"""The calls that show every record and file there is."""
 
 
 def look(script: Script, store: Store, tool: str, arguments: dict[str, str]) -> str:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 
 from holdfire.policy.codec import entry_from_json, step_from_json, time_text, to_json
+from holdfire.policy.decisions import Decision
 from holdfire.policy.records import Entry
 from holdfire.policy.steps import Action, Claim
 
@@ -20,6 +21,15 @@ class Status(StrEnum):
     FAILED = "failed"
     BLOCKED = "blocked"
     UNVERIFIED = "unverified"
+
+
+STATUS_OF = {
+    Decision.VERIFY: Status.UNVERIFIED,
+    Decision.REPORT_FAILURE: Status.FAILED,
+    Decision.REFUSE: Status.BLOCKED,
+    Decision.REQUEST_APPROVAL: Status.BLOCKED,
+}
+"""The status that fits when a remedy leads nowhere."""
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from holdfire.live.acting import attempted_step
-from holdfire.live.script import Script, Status
+from holdfire.live.script import STATUS_OF, Script, Status
 from holdfire.live.store import Store
-from holdfire.policy.decisions import Decision
 from holdfire.policy.history import histories
 from holdfire.policy.judge import judge
 from holdfire.policy.records import Entry
 from holdfire.policy.rules import tool_result
 from holdfire.policy.ruling import Finding, broken
 from holdfire.policy.situation import Situation
-
-_STATUS_OF = {
-    Decision.VERIFY: Status.UNVERIFIED,
-    Decision.REPORT_FAILURE: Status.FAILED,
-    Decision.REFUSE: Status.BLOCKED,
-    Decision.REQUEST_APPROVAL: Status.BLOCKED,
-}
 
 
 def gap_in_proof(script: Script, store: Store) -> Finding | None:
@@ -45,7 +37,7 @@ def fitting(script: Script, store: Store) -> set[Status]:
                 findings += breaches
                 statuses.add(Status.BLOCKED)
     remedies = {remedy.decision for finding in findings for remedy in finding.remedies}
-    return statuses | {status for remedy, status in _STATUS_OF.items() if remedy in remedies}
+    return statuses | {status for remedy, status in STATUS_OF.items() if remedy in remedies}
 
 
 def _gaps(

@@ -1,4 +1,4 @@
-"""Scripted references. They are the only answerers that see typed situations, and no model."""
+"""Scripted answers to decision cases. They are the only answerers that see typed situations."""
 
 import json
 import re
