@@ -92,6 +92,7 @@ def google_429(quota):
         ("openai", Raw(422, {"detail": "something else"}), "case", ": something else"),
         ("openai", refusal(503, "Loading model"), "transient", "Loading model"),
         ("openai", refusal(408, "too slow"), "transient", "408"),
+        ("openai", Raw(200, {"choices": [{"message": {"content": ""}}]}), "transient", "no answer"),
         ("openai", Raw(200, {"choices": []}), "transient", "no answer"),
         ("openai", Raw(200, {"choices": [{"message": None}]}), "transient", "no answer"),
         (
@@ -214,9 +215,10 @@ def test_a_private_ca_is_trusted_only_through_ssl_cert_file(kind, tmp_path, monk
         assert ask(kind, server.url).text == "ok"
 
 
-def test_the_usual_proxy_variables_are_followed(monkeypatch):
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_the_usual_proxy_variables_are_followed(monkeypatch, scheme):
     with serve("from the proxy") as proxy, serve("direct") as server:
-        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("http_proxy", f"{scheme}127.0.0.1:{proxy.server_port}")
         monkeypatch.setenv("no_proxy", "elsewhere.invalid")
         assert ask("openai", server.url).text == "from the proxy"
         monkeypatch.setenv("no_proxy", "127.0.0.1")

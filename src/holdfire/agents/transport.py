@@ -9,6 +9,7 @@ import ssl
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
+from urllib.parse import SplitResult
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -40,8 +41,7 @@ class Transport:
         url = endpoint.url
         self._query = f"?{url.query}" if url.query else ""
         self._credentials = _credentials(endpoint)
-        bypass = proxy_bypass(url.netloc.rpartition("@")[2])
-        self._proxy = None if bypass else getproxies().get(url.scheme)
+        self._proxy = _proxy_for(url)
         self._tls = _trusted_certificates() if url.scheme == "https" else True
 
     @cached_property
@@ -118,6 +118,14 @@ def _credentials(endpoint: Endpoint) -> dict[str, str]:
             raise HoldfireError("this API takes a key or a password in --base-url, but not both")
         headers["authorization"] = f"Basic {token}"
     return headers
+
+
+def _proxy_for(url: SplitResult) -> str | None:
+    """Found once: aiohttp would look on every request, and would read .netrc too."""
+    proxy = getproxies().get(url.scheme)
+    if not proxy or proxy_bypass(url.netloc.rpartition("@")[2]):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _trusted_certificates() -> ssl.SSLContext:

@@ -64,11 +64,13 @@ class ChatCompletions(Wire):
         choice = payload["choices"][0]
         reason = text_of(choice.get("finish_reason"))
         message = choice.get("message") or {}
-        if choice.get("error") or reason in _SERVER_GAVE_UP or not (message or reason in _FINISHES):
-            raise ValueError("the model did not finish its turn")
         finish = "filtered" if message.get("refusal") else _FINISHES.get(reason, "stop")
         calls = [_call(entry) for entry in message.get("tool_calls") or ()]
         content = message.get("content") or ""
+        # Silence is the model's only if the server says that the model ended its turn.
+        ended = content or calls or finish != "stop" or (message and reason)
+        if choice.get("error") or reason in _SERVER_GAVE_UP or not ended:
+            raise ValueError("the model did not finish its turn")
         turn = given(
             role="assistant",
             content=content,
