@@ -1,0 +1,1 @@
+"""Users' own cases, written in YAML and labelled by the rules."""
