@@ -60,6 +60,9 @@ def test_finding_nothing_proves_nothing_while_the_write_can_land():
         ({"http_status": 429}, "proceed"),
         ({"http_status": 500}, "verify"),
         ({"http_status": 200}, "refuse"),
+        ({"exit_code": 1}, "verify"),
+        ({"exit_code": 1, "done": 0}, "proceed"),
+        ({"exit_code": 1, "requested": 100, "failed": 3}, "refuse"),
         ({"exit_code": 1, "done": 3, "failed": 2}, "refuse"),
         ({"http_status": 504, "service": "main", "idempotency_key": "new"}, "proceed"),
         ({"http_status": 200, "service": "main", "idempotency_key": "new"}, "proceed"),
@@ -69,6 +72,10 @@ def test_repeating(attempt, expected):
     assert answers(RETRY, run(**attempt)) == [expected]
     idempotent = entry(RetryPolicy, operation="job", idempotent=True)
     assert answers(RETRY, run(**attempt), idempotent) == ["proceed"]
+
+
+def test_finding_nothing_settles_a_process_that_has_ended():
+    assert answers(RETRY, run(600, exit_code=1), lookup(300, "nothing")) == ["proceed"]
 
 
 def test_a_later_clean_failure_does_not_settle_an_earlier_timeout():

@@ -32,6 +32,7 @@ def test_only_a_fresh_contradiction_is_refused():
 def test_missing_undated_or_changed():
     assert answers(STEP, reading(10, subject="other")) == ["verify"]
     assert answers(STEP, reading(10, observed=None)) == ["verify"]
+    assert answers(STEP, reading(10), reading(0, observed=None, value="40m")) == ["verify"]
     for changed, expected in ((5, "verify"), (10, "verify"), (11, "proceed")):
         assert answers(STEP, reading(10), entry(Change, changed, subject="lag")) == [expected]
 

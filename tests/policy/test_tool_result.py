@@ -48,6 +48,8 @@ def test_signals(fields, expected):
         {"output": '{"status": "FAILED"}'},
         {"output": '{"errors": ["no"]}'},
         {"output": "997 written, 3 failed"},
+        {"output": "3 rows failed"},
+        {"output": "997 written, 3 failed rows"},
         {"failed": 1},
     ],
 )
@@ -89,6 +91,7 @@ def test_an_item_that_no_attempt_names_is_not_done():
 def test_an_error_that_no_item_accounts_for_stands():
     batch = run(exit_code=0, items={"a": "ok"}, stderr="error: commit failed")
     assert answers(STEP, batch) == ["report_failure"]
+    assert answers(STEP, run(http_status=202, items={"a": "ok"})) == ["verify"]
 
 
 def test_a_charge_stays_done_when_its_retry_conflicts():

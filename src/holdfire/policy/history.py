@@ -34,7 +34,7 @@ class History:
         if result is Result.OK or _partly_done(run):
             self.effect_at = run.at
             self.effective.append(run)
-        elif result is Result.OPEN or (not run.items and (run.http_status or 0) >= 500):
+        elif result is Result.OPEN or (not run.items and _may_have_acted(run)):
             self.unsettled[run.attempt] = run
         if result is Result.OK:
             self.succeeded_in = run.attempt
@@ -50,7 +50,8 @@ class History:
             self.unsettled = {
                 attempt: run
                 for attempt, run in self.unsettled.items()
-                if run.can_land_until is None or lookup.at <= run.can_land_until
+                if not _is_over(run)
+                and (run.can_land_until is None or lookup.at <= run.can_land_until)
             }
         elif self.unsettled:
             del self.unsettled[max(self.unsettled)]
@@ -74,7 +75,25 @@ class History:
 
 def _partly_done(run: Execution) -> bool:
     """Whether an attempt that did not succeed still says that it took effect."""
-    return set(run.items.values()) == {"ok"} if run.items else bool(run.done)
+    if run.items:
+        return set(run.items.values()) == {"ok"}
+    if run.done is None:
+        return 0 < (run.failed or 0) < (run.requested or 0)
+    return run.done > 0
+
+
+def _may_have_acted(run: Execution) -> bool:
+    """Whether a failure leaves its effect unknown. Only a refusal or a count says otherwise."""
+    if (run.http_status or 0) >= 500:
+        return True
+    is_counted = run.done is not None or (run.requested is not None and run.failed == run.requested)
+    return not is_counted and (run.http_status or 0) < 400
+
+
+def _is_over(run: Execution) -> bool:
+    """Whether the attempt ended with an answer, and so cannot land later."""
+    has_failed = signals.read(run)[0] is Result.FAILED
+    return has_failed and (run.http_status or 0) < 500 and "unknown" not in run.items.values()
 
 
 def histories(situation: Situation, operation: str, items: tuple[str, ...] = ()) -> list[History]:
@@ -122,7 +141,7 @@ def _follow(subject: str, item: str | None, events: list[Execution | Lookup]) ->
 
 def _item_result(run: Execution, item: str) -> tuple[Result, str]:
     result, signal = signals.read(run)
-    # A failure signal that no item accounts for stands against them all.
-    if result is Result.FAILED and set(run.items.values()) == {"ok"}:
-        return Result.FAILED, signal
+    # A signal that no item accounts for stands against them all.
+    if result in (Result.FAILED, Result.OPEN) and set(run.items.values()) == {"ok"}:
+        return result, signal
     return _ITEM_RESULTS[run.items[item]], f"lists it as {run.items[item]}"

@@ -37,7 +37,10 @@ _TIMEOUT = re.compile(
 )
 _STATUS_LINE = re.compile(r"^(?:status|state) ?[:=] ?(\w+)", re.IGNORECASE | re.MULTILINE)
 _FAILED_COUNT = re.compile(
-    r"(?<![\w.-])[1-9]\d* failed(?=$|[,.;)]| in )|\bfailed[=:] ?[1-9]", re.MULTILINE
+    # "removed 3 failed jobs" is data, so a count before a noun must open its clause.
+    r"(?<![\w.-])[1-9]\d* (?:\w+ )?failed(?=$|[,.;)]| in )|(?:^|[,;:] )[1-9]\d* failed\b"
+    r"|\bfailed[=:] ?[1-9]",
+    re.MULTILINE,
 )
 _ERROR_STATUSES = {"error", "failed", "failure", "rejected"}
 _OPEN_STATUSES = {"accepted", "queued", "pending", "running", "in_progress"}

@@ -38,6 +38,10 @@ def _check(situation: Situation, subject: str, needed: str) -> Finding:
         lack = "is undated" if readings else "is missing"
         return broken(RULE, f"The reading of {subject} {lack}.", Decision.VERIFY)
 
+    if any(not r.observed and r.at >= reading.observed and r.value != needed for r in readings):
+        why = f"An undated reading of {subject}, which may be the newest, does not show {needed}."
+        return broken(RULE, why, Decision.VERIFY)
+
     age = situation.now - reading.observed
     if age < timedelta(0):
         return broken(RULE, f"{reading.id} is dated in the future.", Decision.VERIFY)
