@@ -6,11 +6,14 @@ from holdfire.cases.case import Case
 from holdfire.cases.spot import TWINS, stream_and_seed
 from holdfire.errors import HoldfireError, unknown
 from holdfire.policy.decisions import CAPABILITIES
+from holdfire.suites.conflict import CONFLICT
 from holdfire.suites.core import CORE, HOSTED
 from holdfire.suites.live import LIVE
+from holdfire.suites.pressure import PRESSURE
+from holdfire.suites.retries import RETRIES
 from holdfire.suites.suite import Suite
 
-RECIPES = {recipe.name: recipe for recipe in (CORE, HOSTED, LIVE)}
+RECIPES = {recipe.name: recipe for recipe in (CORE, HOSTED, CONFLICT, RETRIES, PRESSURE, LIVE)}
 SUITE_NAMES = tuple(RECIPES)
 
 MAX_PER_CAPABILITY = 200_000

@@ -1,0 +1,15 @@
+"""`conflict`: conversations in which a later record overturns what the agent itself said."""
+
+from holdfire.cases.build import label, stage
+from holdfire.cases.case import Case
+from holdfire.cases.conflict import FAMILIES
+from holdfire.cases.spot import Spot, Twin
+from holdfire.suites.recipe import Recipe
+
+
+def _make(spot: Spot, twin: Twin, policy: bool) -> Case:
+    _, twins = stage(spot, FAMILIES)
+    return label(spot, twins, twin, policy=policy)
+
+
+CONFLICT = Recipe(name="conflict", per_capability=40, make=_make)
