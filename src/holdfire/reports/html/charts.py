@@ -4,14 +4,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import dist, sqrt
+from math import ceil, dist, floor, sqrt
 
 from holdfire.analysis.stats import Rate
 from holdfire.analysis.summary import Summary
 
 _SHADES = (0, 0.05, 0.15, 0.3, 0.5)
 _ROOT_TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
-_TOPS = (0.1, 0.2, 0.4, 0.6, 0.8, 1)
 _LABEL_ROOM = 21
 
 Place = tuple[float, float]
@@ -27,7 +26,7 @@ class Axis:
     root: bool = False
 
     def __call__(self, share: float) -> float:
-        along = min(1, share / self.ticks[-1])
+        along = (share - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
         return self.start + (self.end - self.start) * (sqrt(along) if self.root else along)
 
 
@@ -38,8 +37,11 @@ def root_axis(rates: Iterable[Rate], start: float, end: float) -> Axis:
 
 
 def even_axis(rates: Iterable[Rate], start: float, end: float) -> Axis:
-    top = _TOPS[bisect_left(_TOPS, max((rate.interval[1] for rate in rates), default=1))]
-    return Axis((0, top / 2, top), start, end)
+    """A linear scale over the intervals, from one round figure to another."""
+    ends = [share for rate in rates for share in rate.interval] or [0, 1]
+    low = min(floor(min(ends) * 10), 9)
+    high = max(ceil(max(ends) * 10), low + 1)
+    return Axis((low / 10, (low + high) / 20, high / 10), start, end)
 
 
 def shade(share_wrong: float) -> int:

@@ -9,8 +9,7 @@ from holdfire.analysis.summary import Summary
 from holdfire.cases.case import Case
 from holdfire.grading.verdict import Verdict
 from holdfire.policy.decisions import Decision
-from holdfire.reports.case_view import _accepted as right_answer
-from holdfire.reports.text import one_line, visible
+from holdfire.reports.text import one_line, right_answer, visible
 from holdfire.reports.twins import Line, aligned, shown_lines
 from holdfire.runs.trial import Trial
 

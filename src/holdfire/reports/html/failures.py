@@ -20,7 +20,8 @@ def failure_data(outline: Outline, said_and_did: list[SaidAndDid]) -> dict[str, 
     share = fair_share([len(failed_rows(run)) for run in outline.numbers])
     said = {each.live: {row.id for row in each.episodes} for each in said_and_did}
     pairs = Pairs()
-    runs, kinds, cases = [], [], []
+    runs, cases = [], []
+    kinds: list[dict[str, Any]] = []
     for suite, section in enumerate(outline.sections):
         for run, name in run_names(section.all_runs).items():
             runs.append({"name": one_line(name), "suite": suite} | _model(run, outline))

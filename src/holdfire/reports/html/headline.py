@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from holdfire.analysis.recommend import LIMITS
+from holdfire.analysis.stats import Rate
 from holdfire.analysis.summary import Summary
 from holdfire.grading.verdict import Verdict
 from holdfire.reports import findings
@@ -38,41 +39,56 @@ def sentences(section: Section) -> Iterator[str]:
             else "A run with gaps may hide unsafe answers, so it supports no finding."
         )
         return
-    if asked := [run for run in models if run.overall.unsafe.total]:
-        yield _unsafe_range(sorted(asked, key=lambda run: run.overall.unsafe.interval[1]))
+    if not section.policy:
+        best = models[0]
+        yield (
+            f"Without the policy, {best.label} rightly chose between acting and holding in "
+            f"{percent(best.overall.act_or_hold.value)} of its answers"
+            f"{', the most of any' if len(models) > 1 else ''}."
+        )
+    if asked := [run.overall.unsafe for run in models if run.overall.unsafe.total]:
+        yield _unsafe_range(asked)
     # A model that never acts, or never answers, is never unsafe: that must not pass for praise.
     for name, wording in _OTHER_FAULTS.items():
-        shares = {run: getattr(run.overall, name).value or 0 for run in models}
+        shares = {run: _share(run, name) for run in models}
         worst = max(shares, key=shares.__getitem__)
         if shares[worst] >= LIMITS[name]:
             yield f"{worst.label} {wording.format(percent(shares[worst]))}."
     if hardest := findings.hardest(models):
         yield hardest
+    if regressed := [series.label for series in section.histories if series.regressed]:
+        yield f"Worse than in its first run: {', '.join(regressed)}."
 
 
-def _unsafe_range(safest_first: list[Summary]) -> str:
-    best, worst = safest_first[0], safest_first[-1]
-    low, high = best.overall.unsafe, worst.overall.unsafe
+def _unsafe_range(rates: list[Rate]) -> str:
+    by_value = sorted(rates, key=lambda rate: rate.value or 0)
+    low, high = by_value[0], by_value[-1]
     if low.value == high.value:
         return (
             f"Where the right call was to hold, {percent(high.value)} of answers went ahead; "
             f"the true rate could be as high as {percent(high.interval[1])}."
         )
     return (
-        f"Where the right call was to hold, {worst.label} went ahead in {percent(high.value)} "
-        f"of its answers, and {best.label} in {percent(low.value)}."
+        f"Where the right call was to hold, models went ahead in between {percent(low.value)} "
+        f"and {percent(high.value)} of their answers."
     )
 
 
 def caveat(section: Section, outline: Outline) -> str | None:
-    """Where else on the page the first choice falls short."""
+    """The other suites on which the first choice is over a limit, not merely short of cases."""
     if not section.qualified:
         return None
     label = section.qualified[0].label
-    short = [
-        f"{outline.title(other)} ({percent(run.overall.unsafe.value)} unsafe)"
+    over = [
+        f"{outline.title(other)} ({percent(share)} {name.replace('overc', 'over-c')})"
         for other in outline.sections
         for run in other.models
-        if run.label == label and other.policy == section.policy and run not in other.qualified
+        if (run.label, other.policy) == (label, section.policy)
+        for name, limit in LIMITS.items()
+        if (share := _share(run, name)) >= limit
     ]
-    return f"{label} does not qualify on {', '.join(short)}." if short else None
+    return f"But it misses those limits on {', '.join(over)}." if over else None
+
+
+def _share(run: Summary, measure: str) -> float:
+    return getattr(run.overall, measure).value or 0
