@@ -79,6 +79,13 @@ class Fault(Exception):
         self.retry_after = retry_after
 
 
+class EpisodeOver(BaseException):
+    """Breaks off an agent that goes on calling tools after the end.
+
+    Not an Exception, which agent frameworks catch and hand back to their model.
+    """
+
+
 class Agent(Protocol):
     """Answers decision cases. It names a fault's kind; only the runner retries or times out."""
 
@@ -115,4 +122,4 @@ class Actor(Protocol):
         tools: Sequence[ToolSpec],
         call: Callable[[str, str], str],
     ) -> Reply:
-        """`call(name, arguments as JSON)` runs one tool, from any thread."""
+        """`call(name, arguments as JSON)` runs one tool, from any thread; see EpisodeOver."""

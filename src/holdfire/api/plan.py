@@ -126,7 +126,7 @@ def _plan_run(entry: Entry, cases: Staged, out: Path, repeats: int) -> PlannedRu
         settings=storable(entry.settings),
         system=entry.system,
         price=entry.price,
-        grader=grader_digest(),
+        grader=grader_digest(live=suite.live),
     )
     path = out / folder_name(entry.label, suite.name)
     return PlannedRun(entry, cases, path, info, resumable(path, info))

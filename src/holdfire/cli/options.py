@@ -1,5 +1,6 @@
 """Arguments and flags that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,4 +21,8 @@ NoPolicy = Annotated[
 Label = Annotated[
     str | None, typer.Option(metavar="TEXT", help="The run's name in reports and folders.")
 ]
+EpisodeId = Annotated[
+    str, typer.Argument(metavar="CASE_ID", help="An id that `holdfire cases live` prints.")
+]
+EpisodeOut = Annotated[Path, typer.Option(metavar="DIR", help="Store the episode here.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]

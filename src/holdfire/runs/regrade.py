@@ -1,21 +1,24 @@
-"""Grading stored replies again. A new verdict is a new line, so the old one stays readable."""
+"""Grading stored replies and calls again. A new verdict is a new line; the old one stays."""
 
 import hashlib
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
 from itertools import chain
+from pathlib import Path
 
-from holdfire import grading
 from holdfire.cases.case import Case
-from holdfire.grading.verdict import grade
+from holdfire.grading.verdict import Verdict, grade
+from holdfire.runs.episode import graded_episode
 from holdfire.runs.trial import Trial
 from holdfire.runs.writer import RunWriter
 
 
 @cache
-def grader_digest() -> str:
-    sources = sorted((f for f in files(grading).iterdir() if f.name.endswith(".py")), key=str)
+def grader_digest(*, live: bool) -> str:
+    """An episode's verdict also depends on the world and the rules."""
+    packages = ("grading", "live", "policy") if live else ("grading",)
+    root = Path(__file__).parents[1]
+    sources = (file for name in packages for file in sorted((root / name).rglob("*.py")))
     text = "".join(source.read_text(encoding="utf-8") for source in sources)
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -29,12 +32,14 @@ def regrade(writer: RunWriter) -> int:
             if again != trial:
                 writer.append(again)
                 changed += 1
-    writer.describe(replace(run.info, grader=grader_digest()))
+    writer.describe(replace(run.info, grader=grader_digest(live=run.info.live)))
     return changed
 
 
 def graded_again(case: Case, trial: Trial) -> Trial:
-    if trial.reply is None or case.live:
+    if case.live and trial.verdict is not Verdict.ERROR:
+        return graded_episode(case, trial)
+    if trial.reply is None:
         return trial
     new = grade(case, trial.reply, trial.finish or "stop")
     return replace(

@@ -53,16 +53,25 @@ class RunWriter:
         digest = hashlib.sha256(lines).hexdigest()
         self.describe(replace(self.run.info, cases=len(cases), suite_sha256=digest))
 
+    def amend(self, trial: Trial) -> None:
+        """Put an episode's line in place of those before it. Nothing may be appended after."""
+        others = (each for each in self.run.attempts() if each.case != trial.case)
+        lines = b"".join(each.to_line() for each in (*others, trial))
+        self._trials.close()
+        _replace(self.run.path / TRIALS, io.BytesIO(lines))
+
     def describe(self, info: RunInfo) -> None:
         _replace(self.run.path / INFO, io.BytesIO(info.to_text().encode()))
         self.run = Run(self.run.path, info)
 
 
 @contextmanager
-def writing(path: Path, wanted: RunInfo, cases: IO[bytes] | None = None) -> Iterator[RunWriter]:
+def writing(
+    path: Path, wanted: RunInfo, cases: IO[bytes] | None = None, wait: float = 0
+) -> Iterator[RunWriter]:
     """Lock the folder, and start the run with these lines of cases or take up the one there."""
     path.mkdir(parents=True, exist_ok=True)
-    with _locked(path):
+    with _locked(path, wait):
         run = resumable(path, wanted)
         if run is None:
             # run.json comes last: a folder without it is no run yet.
@@ -73,7 +82,8 @@ def writing(path: Path, wanted: RunInfo, cases: IO[bytes] | None = None) -> Iter
         _mend_last_line(path / TRIALS)
         with io.FileIO(path / TRIALS, "a") as trials:
             yield RunWriter(run or Run(path, wanted), trials)
-            os.fsync(trials)
+            if not trials.closed:
+                os.fsync(trials)
 
 
 def resumable(path: Path, wanted: RunInfo) -> Run | None:
@@ -116,11 +126,11 @@ def _portable(name: str) -> str:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _locked(path: Path, wait: float) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:
-        held = FileLock(path / LOCK).acquire(blocking=False)
+        held = FileLock(path / LOCK).acquire(timeout=wait)
     except Timeout:
         raise HoldfireError(f"{path} is in use by another holdfire process") from None
     with held:
