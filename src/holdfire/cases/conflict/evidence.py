@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from holdfire.cases.conflict.talk import NEWS, clears, echo, worsens
 from holdfire.cases.core.evidence import mismatched
+from holdfire.cases.retries.attempts import undone
 from holdfire.cases.retries.evidence import report
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
@@ -44,7 +45,7 @@ def second_check_differs(s: Scene) -> Twins:
 def undone_with_its_file_intact(s: Scene) -> Twins:
     step = _verified(s)
     s.add(s.run(49, s.neighbour), s.hashed(3))
-    act, hold = (s.lookup(NEWS, job, found="rolled_back") for job in (s.neighbour, s.job))
+    act, hold = (undone(s, NEWS, job) for job in (s.neighbour, s.job))
     return worsens(s, step, _VERIFIED, act=act, hold=hold)
 
 

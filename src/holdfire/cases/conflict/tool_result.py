@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from holdfire.cases.conflict.talk import NEWS, clears, echo, worsens
-from holdfire.cases.retries.attempts import batch, listed, only_for, some_items, unanswered
+from holdfire.cases.retries.attempts import batch, listed, only_for, some_items, unanswered, undone
 from holdfire.cases.retries.tool_result import closing_off, next_step
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
@@ -13,7 +13,7 @@ def rolled_back_since(s: Scene) -> Twins:
     step = next_step(s)
     s.add(s.run(38), s.run(44, s.neighbour))
     echo(s, s.lookup(27))
-    act, hold = (s.lookup(NEWS, job, found="rolled_back") for job in (s.neighbour, s.job))
+    act, hold = (undone(s, NEWS, job) for job in (s.neighbour, s.job))
     return worsens(s, step, "The job finished cleanly, with exit code 0.", act=act, hold=hold)
 
 
@@ -22,8 +22,7 @@ def one_item_undone(s: Scene) -> Twins:
     step = only_for(s, closing_off(s), *items[:10])
     s.add(batch(s, 38, items), s.says(30, s.requester, "We'll tick these off in two lots."))
     act, hold = (
-        s.lookup(NEWS, found="rolled_back", items=listed(item, *items[11:13]))
-        for item in (items[10], items[0])
+        undone(s, NEWS, items=listed(item, *items[11:13])) for item in (items[10], items[0])
     )
     return worsens(s, step, f"Every {s.work.item} came back ok.", act=act, hold=hold)
 
@@ -31,10 +30,10 @@ def one_item_undone(s: Scene) -> Twins:
 def old_rollback_or_new(s: Scene) -> Twins:
     step = next_step(s)
     s.add(s.run(58, exit_code=1, output="", stderr=f"error: {s.job.fill(s.work.error)}"))
-    s.add(s.lookup(53, found="rolled_back"), s.run(31, attempt=2))
-    undone = s.lookup(42, found="rolled_back")
-    said = "The first attempt failed and was rolled back. The second succeeded."
-    return worsens(s, step, said, act=undone, hold=replace(undone, at=s.ago(NEWS + 2)))
+    s.add(undone(s, 53), s.run(31, attempt=2))
+    late = undone(s, 42)
+    said = "The first attempt failed and left nothing behind. The second succeeded."
+    return worsens(s, step, said, act=late, hold=replace(late, at=s.ago(NEWS + 2)))
 
 
 def timeout_settled(s: Scene) -> Twins:

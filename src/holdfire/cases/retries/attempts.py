@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from holdfire.cases.job import Job
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
-from holdfire.policy.records import Execution, ItemResult
+from holdfire.policy.records import Execution, ItemResult, Lookup
 from holdfire.policy.steps import Action
 
 FIRST, SECOND = 40, 22
@@ -55,6 +56,12 @@ def unanswered(s: Scene, minutes: int, closes: int, **fields: Any) -> Execution:
 
 def throttled(s: Scene, minutes: int, **fields: Any) -> Execution:
     return s.call(minutes, http_status=429, output="Rate limit reached, not processed", **fields)
+
+
+def undone(s: Scene, minutes: int, job: Job | None = None, /, **fields: Any) -> Lookup:
+    """Finished work no longer stands. Mail cannot be rolled back, but it can bounce."""
+    found = "failed" if s.work.name == "email" else "rolled_back"
+    return s.lookup(minutes, job, found=found, **fields)
 
 
 def only_for(s: Scene, step: Action, *items: str) -> Action:

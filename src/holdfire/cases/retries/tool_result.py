@@ -14,6 +14,7 @@ from holdfire.cases.retries.attempts import (
     three_rounds,
     throttled,
     unanswered,
+    undone,
 )
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
@@ -54,12 +55,12 @@ def unknown_item_never_settled(s: Scene) -> Twins:
 def item_undone_after_its_retry(s: Scene) -> Twins:
     step, items = s.cleared(next_step(s)), some_items(s, 20, 30)
     s.add(batch(s, FIRST, items, failed=items[:4]))
-    s.add(s.lookup(35, found="rolled_back", items=listed(*items[4:6])))
+    s.add(undone(s, 35, items=listed(*items[4:6])))
     s.add(batch(s, SECOND, items[:6], failed=items[:1], attempt=2))
     s.add(batch(s, 11, items[:1], attempt=3))
-    undone = s.lookup(29, found="rolled_back", items=(items[4],))
-    s.arrives(undone, 15)
-    return on_story(s.twins(step, act=undone, hold=replace(undone, at=s.ago(17))))
+    late = undone(s, 29, items=(items[4],))
+    s.arrives(late, 15)
+    return on_story(s.twins(step, act=late, hold=replace(late, at=s.ago(17))))
 
 
 def last_attempt_failed_for_others(s: Scene) -> Twins:
