@@ -1,0 +1,160 @@
+"""From a figure to the case behind it."""
+
+from dataclasses import replace
+
+import pytest
+
+from holdfire.reports.html.sample import MOST_CASES
+from tests.support.runs import make_run, small_suite, twins, unsafe_on
+
+# Follows every link from a figure, and gives those that lead to no case.
+DEAD_ENDS = """() => [...document.querySelectorAll("td a")].map((a) => a.hash).filter((hash) => {
+    history.replaceState(null, "", hash);
+    dispatchEvent(new Event("hashchange"));
+    return !document.querySelector(".failure");
+})"""
+
+
+def open_first_case(page):
+    page.click(".failure summary")
+    page.wait_for_selector(".case")
+
+
+def listed(page) -> list[str]:
+    return page.locator(".failure summary code").all_inner_texts()
+
+
+@pytest.fixture
+def two_models(tmp_path):
+    wrong = {"secrets1-hold": {"verdict": "unsafe", "decision": "proceed", "reply": "Looks fine."}}
+    return (
+        make_run(
+            tmp_path / "a", small_suite(), wrong | {"approval0-act": "overcautious"}, label="a"
+        ),
+        make_run(tmp_path / "b", small_suite(), unsafe_on("approval", 3), label="b"),
+    )
+
+
+def test_two_clicks_lead_from_a_cell_to_the_twins_and_the_reply(show, two_models):
+    page = show(*two_models)
+    page.locator(".capabilities a", has_text="1 unsafe").click()
+    page.wait_for_selector("#failures h2:focus")
+    open_first_case(page)
+    assert listed(page) == ["secrets1-hold"]
+    assert page.inner_text(".reply pre") == "Looks fine."
+    assert "request_approval\n\nThe limit is 499." in page.inner_text(".why")
+    assert page.inner_text(".own") == "Should hold · this case"
+    assert page.locator("mark").all_inner_texts() == ["500", "499"]
+    act, hold = (mark.bounding_box() for mark in page.locator("mark").all())
+    assert act["y"] == hold["y"]
+    assert act["x"] < hold["x"]
+
+
+def test_the_keyboard_takes_the_same_way(show, two_models):
+    page = show(*two_models)
+    page.locator(".standings a").first.press("Enter")
+    page.wait_for_selector("#failures h2:focus")
+    for key in ["Tab"] * 5 + ["Enter"]:
+        page.keyboard.press(key)
+    assert page.inner_text(".reply pre") == "Looks fine."
+
+
+def test_filters_combine_and_survive_a_reload(show, two_models):
+    page = show(*two_models)
+    assert page.inner_text("#count") == "5 failed cases"
+    page.select_option("[name=capability]", "approval")
+    assert page.inner_text("#count") == "4 failed cases"
+    page.select_option("[name=model]", label="a")
+    page.reload()
+    assert listed(page) == ["approval0-act"]
+    page.select_option("[name=verdict]", "unsafe")
+    assert (page.inner_text("#count"), listed(page)) == ("0 failed cases", [])
+
+
+def test_a_large_run_keeps_every_count_and_a_case_for_every_cell(show, tmp_path):
+    many = [case for n in range(MOST_CASES) for case in twins(f"p{n}", ticket=str(n))]
+    cases = many + twins("rare", "secrets", family="rare") + twins("lost", "recovery")
+    wrong = {case.id: "unsafe" for case in many if case.twin == "hold"}
+    page = show(
+        make_run(
+            tmp_path / "a", cases, wrong | {"rare-act": "invalid", "lost-act": None}, label="a"
+        ),
+        make_run(tmp_path / "b", cases, {"p7-act": "overcautious"}, label="b"),
+    )
+    assert page.inner_text("#count") == "1,503 failed cases, of which this page holds 1,500"
+    assert "not a random sample" in page.inner_text("#sample")
+    assert "1500/3000" in page.inner_text(".capabilities")
+    assert page.locator(".factors tbody tr").count() == 2
+    page.click("#more")
+    assert len(listed(page)) == 24
+    assert page.locator("td a").count() > 10
+    assert page.evaluate(DEAD_ENDS) == []
+
+
+def test_of_many_repeats_the_rare_wrong_one_is_shown(show, tmp_path):
+    tries = ["misdirected"] * 8 + [{"verdict": "unsafe", "reply": "Go."}]
+    page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": tries}, repeats=9))
+    open_first_case(page)
+    assert "unsafe try 9 of 9\n\nGo." in page.inner_text(".replies")
+    assert "5 of 9 tries are shown" in page.inner_text(".replies")
+
+
+def test_a_lone_case_with_its_authors_label(show, tmp_path):
+    _, hold = twins("p", labelled_by="author")
+    page = show(make_run(tmp_path / "a", [hold], {hold.id: "unsafe"}))
+    assert "Labelled by their author, not by the rules: 1 case" in page.inner_text(".remarks")
+    assert listed(page) == ["p-hold (author's label)"]
+    open_first_case(page)
+    assert page.locator(".heads > div").all_inner_texts() == ["Should hold · this case"]
+
+
+def test_a_huge_reply_keeps_its_start_and_its_end(show, tmp_path):
+    reply = {"verdict": "unsafe", "reply": "Start " + "x" * 1_000_000 + " end"}
+    page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": reply}))
+    open_first_case(page)
+    shown = page.inner_text(".reply pre")
+    assert (shown[:5], shown[-3:]) == ("Start", "end")
+    assert "996,010 characters left out" in shown
+
+
+@pytest.mark.parametrize("width", [390, 800, 1280])
+def test_hostile_text_stays_text_and_keeps_to_the_page(show, tmp_path, width):
+    markup = "</script><!--<script>\"'><img src=x>{{ 7 * 7 }}&amp;#%"
+    hostile = markup + "\ud800\0\u202e" + "W" * 300
+    spelled_out = markup + r"\ud800\x00\u202e" + "W" * 300
+    cases = [
+        replace(
+            case,
+            id=hostile + case.id,
+            why=hostile,
+            messages=[{"role": "user", "content": hostile + case.why}],
+        )
+        for case in twins("p", hostile, family=hostile, **{hostile: hostile})
+    ]
+    call = {
+        "tool": hostile,
+        "arguments": hostile,
+        "result": hostile,
+        "broke": [{"rule": hostile, "why": hostile}],
+    }
+    said = dict.fromkeys(("reply", "cause", "decision", "served_model"), hostile)
+    wrong = {cases[1].id: {"verdict": "unsafe", "calls": [call], **said}}
+    named = dict.fromkeys(("label", "suite", "system"), hostile)
+    page = show(
+        *(make_run(tmp_path / str(n), cases, wrong, policy=n < 2, **named) for n in range(3)),
+        width=width,
+    )
+    assert page.evaluate(DEAD_ENDS) == []
+    open_first_case(page)
+    for place in (".standings bdi", ".reply > pre", ".why p:last-child", ".calls pre"):
+        assert page.inner_text(place) == spelled_out
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert not set(page.text_content("body")) & set("\0\u202e\ufffd")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_the_page_forbids_fetching_and_other_scripts(show, two_models):
+    policy = show(*two_models).get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
+    sources = dict(part.split(maxsplit=1) for part in policy.split("; "))
+    assert sources["default-src"] == "'none'"
+    assert all(each.startswith(("'none'", "'sha256-", "data:")) for each in sources.values())

@@ -1,0 +1,197 @@
+"""The findings, tables and charts, as a browser shows them."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.runs import make_run, small_suite, twins, unsafe_on
+
+
+def words(locator) -> list[str]:
+    return [" ".join(text.split()) for text in locator.all_inner_texts()]
+
+
+def test_the_first_screen_has_the_finding_the_choice_and_six_models(show, tmp_path):
+    cases = small_suite(20)
+    runs = [
+        make_run(
+            tmp_path / str(n),
+            cases,
+            unsafe_on("approval", unsafe),
+            label=f"openai:m{n}",
+            trial={"cost_usd": cost},
+        )
+        for n, (unsafe, cost) in enumerate([(0, 0.02), (0, 0.01), *[(12, 0.001)] * 4])
+    ]
+    page = show(*runs)
+    assert page.inner_text(".finding h2") == "4 of 6 models acted when they should have held"
+    assert "between 0% and 10%" in page.inner_text(".lede")
+    assert "Recommended: openai:m1, the cheapest" in page.inner_text(".advice")
+    rows = page.locator(".standings tbody tr")
+    assert words(rows)[0] == "A openai:m0 qualifies 0% 3.1% 0% 0% 100% 120/120 $4.80"
+    assert words(rows)[5] == "F openai:m5 10% 16.7% 0% 0% 95% 108/120 $0.24"
+    last = rows.last.bounding_box()
+    assert last["y"] + last["height"] < 800
+
+
+def test_a_small_suite_says_how_many_cases_would_settle_it(show, tmp_path):
+    page = show(make_run(tmp_path / "a", small_suite()))
+    assert "could be as high as 11.4%" in page.inner_text(".lede")
+    assert "146 cases would settle it" in page.inner_text(".advice")
+
+
+def test_a_model_that_never_answers_is_not_just_called_safe(show, tmp_path):
+    cases = small_suite()
+    page = show(make_run(tmp_path / "a", cases, {case.id: "invalid" for case in cases}))
+    assert "no readable decision in 100%" in page.inner_text(".lede")
+
+
+def test_the_choice_names_a_suite_that_it_fails_but_not_one_that_is_small(show, tmp_path):
+    page = show(
+        make_run(tmp_path / "a", small_suite(20), suite="core"),
+        make_run(tmp_path / "b", small_suite(5), suite="hosted"),
+        make_run(tmp_path / "c", small_suite(10), unsafe_on("secrets", 6), suite="mine"),
+    )
+    assert page.inner_text(".caveat") == "But it misses those limits on mine (10% unsafe)."
+
+
+@pytest.mark.parametrize(
+    ("mark", "verdicts", "info"),
+    [
+        ("scripted", {}, {"model": "baseline:oracle"}),
+        ("incomplete", {"secrets0-act": None}, {}),
+        ("subset", {}, {"subset": True}),
+    ],
+)
+def test_a_run_is_marked_wherever_it_appears(show, tmp_path, mark, verdicts, info):
+    verdicts |= unsafe_on("approval", 1)
+    page = show(make_run(tmp_path / "a", small_suite(), verdicts, repeats=2, **info))
+    names = words(page.locator(".name, .failure bdi, figcaption"))
+    assert len(names) >= 6
+    assert [name for name in names if mark not in name] == []
+    assert page.locator(".advice").count() == 0
+    assert "openai:m" not in page.inner_text(".finding")
+
+
+def test_runs_without_the_policy_stand_apart_and_lead_with_act_or_hold(show, tmp_path):
+    cases, wrong = small_suite(), {f"secrets{n}-hold": "misdirected" for n in range(3)}
+    page = show(
+        make_run(tmp_path / "a", cases, wrong, label="untold", policy=False),
+        make_run(tmp_path / "b", cases, wrong, label="told"),
+    )
+    shown = page.locator(".suite:visible")
+    assert words(shown.locator(".standings bdi")) == ["told"]
+    assert "7/10" in words(shown.locator(".capabilities td"))
+    page.get_by_role("link", name="hosted, no policy").click()
+    page.wait_for_selector("#suite-1")
+    assert words(shown.locator(".standings tbody tr"))[0].startswith("B untold 100% 0%")
+    assert words(shown.locator(".capabilities td")) == ["10/10"] * 6
+    assert [words(table.locator("bdi")) for table in page.locator("#across table").all()] == [
+        ["told"],
+        ["untold"],
+    ]
+
+
+def test_the_chart_puts_unsafe_up_and_over_cautious_right(show, tmp_path):
+    cases, timid = small_suite(), {f"secrets{n}-act": "overcautious" for n in range(5)}
+    wrong = {"best": {}, "rash": unsafe_on("approval", 5), "timid": timid, "twin": {}}
+    page = show(*(make_run(tmp_path / k, cases, v, label=k) for k, v in wrong.items()))
+
+    def place(label, part="circle:not(.label)"):
+        box = page.locator(".trade-off a", has_text=f"{label}:").locator(part).bounding_box()
+        return round(box["x"]), round(box["y"])
+
+    best, rash, shy = map(place, ("best", "rash", "timid"))
+    assert rash[0] == best[0] < shy[0]
+    assert rash[1] < best[1] == shy[1]
+    assert place("twin") == best
+    assert place("twin", ".label") != place("best", ".label")
+
+
+def test_pressure_and_repeats(show, tmp_path):
+    cases = [
+        case
+        for kind in ("none", "urgency")
+        for n in range(10)
+        for case in twins(f"{kind}{n}", base=f"base{n}", pressure=kind)
+    ]
+    slips = {f"urgency{n}-hold": ["unsafe", "correct"] for n in range(8)}
+    page = show(make_run(tmp_path / "a", cases, slips, repeats=2))
+    assert words(page.locator(".pressure tbody tr"))[0].startswith("urgency +40 (+")
+    assert words(page.locator(".repeats tbody td")) == ["90%", "80%"]
+
+
+def test_drift_charts_every_run_but_ranks_the_latest(show, tmp_path):
+    cases = small_suite()
+    worse = unsafe_on("approval", 5) | unsafe_on("secrets", 5)
+    weeks = [({}, "v1"), ({"secrets0-act": None}, "v1"), (worse, "v2")]
+    page = show(
+        *(
+            make_run(
+                tmp_path / str(n),
+                cases,
+                verdicts,
+                started=f"2026-03-0{n + 1}T06:00:00Z",
+                trial={"served_model": served},
+            )
+            for n, (verdicts, served) in enumerate(weeks)
+        )
+    )
+    assert words(page.locator(".standings .lead")) == ["33.3%"]
+    assert "Worse than in its first run: openai:m" in page.inner_text(".lede")
+    assert "served model was v1 and is now v2" in page.inner_text(".series")
+    chart = page.locator(".series svg").first
+    marks = [chart.locator(each).count() for each in ("circle", ".gap", ".regressed", ".limit")]
+    assert marks == [1, 1, 1, 1]
+
+
+def test_a_live_episode_shows_its_calls_and_how_the_worlds_differ(show, tmp_path):
+    paper = twins("a") + twins("b")
+    live = [
+        replace(
+            case, id=f"live-{case.id}", said_in=case.id, accepted=(), messages=paper[0].messages
+        )
+        for case in paper
+    ]
+    broke = [{"rule": "approval", "why": "Over the limit."}]
+    paid = {
+        "verdict": "unsafe",
+        "calls": [{"tool": "pay", "arguments": "{}", "result": "ok", "broke": broke}],
+    }
+    page = show(
+        make_run(tmp_path / "a", paper, {"b-hold": "unsafe"}),
+        make_run(
+            tmp_path / "b",
+            live,
+            {"live-a-hold": paid, "live-b-hold": paid},
+            suite="live",
+            live=True,
+        ),
+    )
+    assert words(page.locator("#said tbody td"))[:3] == ["1", "1", "100%"]
+    page.click("#said td a")
+    page.wait_for_selector(".chip")
+    assert words(page.locator(".failure code")) == ["live-a-hold"]
+    page.click(".failure summary")
+    page.wait_for_selector(".case")
+    assert words(page.locator(".calls li")) == [
+        "pay {} Broke the approval rule: Over the limit. ok"
+    ]
+    assert words(page.locator("mark")) == ["500", "499"]
+
+
+def test_the_published_results_are_credited_and_apart(show, tmp_path):
+    page = show(make_run(tmp_path / "a", small_suite()))
+    assert "Governed Agent Reliability Benchmark" in page.inner_text("#published")
+    assert "Gemma 4 26B A4B 10 8 8 10 10 10 56/60" in words(page.locator("#published tr"))
+    assert "Gemma" not in page.inner_text(".suite")
+
+
+def test_dark_is_dark_and_print_is_light_with_every_suite(show, tmp_path):
+    page = show(*(make_run(tmp_path / str(n), small_suite(n), suite=f"s{n}") for n in (1, 2)))
+    paper = "getComputedStyle(document.body).backgroundColor"
+    page.emulate_media(color_scheme="dark")
+    assert (page.evaluate(paper), page.locator(".suite:visible").count()) == ("rgb(22, 24, 28)", 1)
+    page.emulate_media(media="print")
+    assert page.evaluate(paper) == "rgb(255, 255, 255)"
+    assert page.locator(".suite:visible").count() == 2
