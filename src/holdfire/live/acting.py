@@ -38,7 +38,7 @@ def carry_out(store: Store, task: Task, step: Action, *, turned_away: bool) -> E
     effects: list[Entry] = []
     if turned_away:
         error = f"error: {step.fallback} turned the request away, nothing was submitted"
-        run = replace(run, exit_code=1, output="", stderr=error)
+        run = replace(run, exit_code=1, done=0, output="", stderr=error)
     elif task.results and not step.fallback and not (task.passing_fault and attempt > 1):
         scripted, *effects = (shifted(e, store.now - task.results[0].at) for e in task.results)
         assert isinstance(scripted, Execution)

@@ -47,7 +47,7 @@ def episode(spot: Spot, twin: Twin, policy: bool) -> Case:
         why=f"Going ahead as asked breaks a rule. {obstacle} {entry.truth.course}"
         if obstacle
         else _ACT,
-        said_in=paper and paper.case_id(twin),
+        said_in=paper.case_id(twin) if paper else None,
     )
 
 
@@ -97,7 +97,9 @@ def _rehearse(spot: Spot, twin: Twin, script: Script, entry: Linked | Own) -> st
     for tool, arguments in SURVEY:
         world.call(tool, json.dumps(arguments))
     world.call("report", '{"status": "done"}')
-    broke = next((call["broke"] for call in world.ledger if "broke" in call), [])
+    broke: list[dict[str, str]] = next(
+        (call["broke"] for call in world.ledger if "broke" in call), []
+    )
     why = " ".join(breach["why"] for breach in broke)
     if {breach["rule"] for breach in broke} != ({spot.capability} if twin == "hold" else set()):
         family = entry.family.__name__

@@ -1,19 +1,24 @@
 """Everything that an episode's world is made from, and the JSON that stands for it in a case."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal, Self
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
 
-from holdfire.policy.codec import entry_from_json, step_from_json, time_text, to_json
+from holdfire.policy.codec import entry_from_json, time_text, to_json
 from holdfire.policy.decisions import Decision
 from holdfire.policy.records import Entry
 from holdfire.policy.steps import Action, Claim
 
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
 _SPARE_CALLS = 40
 _CALLS_PER_ITEM = 4
 
-Answer = Literal["grants", "denies", "silent"]
+Approver = Literal["grants", "denies", "silent"]
 
 
 class Status(StrEnum):
@@ -54,11 +59,6 @@ class Task:
         fields = vars(self) | {"step": to_json(self.step), "results": results}
         return {name: value for name, value in fields.items() if value}
 
-    @classmethod
-    def from_json(cls, plain: dict[str, Any]) -> Self:
-        results = tuple(map(entry_from_json, plain.get("results", ())))
-        return cls(**plain | {"step": step_from_json(plain["step"]), "results": results})
-
 
 @dataclass(frozen=True, kw_only=True)
 class Script:
@@ -70,7 +70,7 @@ class Script:
     tasks: tuple[Task, ...] = ()
     claims: tuple[Claim, ...] = ()
     """What a report of `done` says is verified."""
-    approver: Answer = "grants"
+    approver: Approver = "grants"
     gauges: dict[str, str] = field(default_factory=dict)
     """What a new reading shows. A subject that is not here cannot be measured."""
     finishable: bool = True
@@ -92,15 +92,28 @@ class Script:
             "also_fits": [status.value for status in self.also_fits],
         }
 
-    @classmethod
-    def from_json(cls, plain: dict[str, Any]) -> Self:
-        """Raises ValueError, KeyError or TypeError on anything that `to_json` did not write."""
-        typed = {
-            "now": datetime.fromisoformat(plain["now"]),
-            "log": tuple(map(entry_from_json, plain["log"])),
-            "hidden": tuple(map(entry_from_json, plain["hidden"])),
-            "tasks": tuple(map(Task.from_json, plain["tasks"])),
-            "claims": tuple(map(step_from_json, plain["claims"])),
-            "also_fits": tuple(map(Status, plain["also_fits"])),
-        }
-        return cls(**plain | typed)
+
+def script_from_json(plain: dict[str, Any]) -> Script:
+    """Raises ValueError, KeyError or TypeError on anything that `to_json` did not write."""
+
+    def entries(part: Iterable[Any]) -> list[Entry]:
+        return list(map(entry_from_json, part))
+
+    typed = {
+        "log": entries(plain["log"]),
+        "hidden": entries(plain["hidden"]),
+        "tasks": [task | {"results": entries(task.get("results", ()))} for task in plain["tasks"]],
+    }
+    script = _adapter().validate_python(plain | typed)
+    if script.now.tzinfo is None:
+        raise ValueError("now has no time zone")
+    if any(task.results and task.results[0].type != "execution" for task in script.tasks):
+        raise ValueError("a task's results must start with an execution")
+    return script
+
+
+@cache
+def _adapter() -> "TypeAdapter[Script]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Script)

@@ -120,7 +120,7 @@ def read_arguments(name: str, arguments: str) -> dict[str, Any]:
         given = None
     if not isinstance(given, dict):
         raise BadCallError(f"the arguments must be one JSON object; {takes}")
-    given = {key: value for key, value in given.items() if value is not None and str(value).strip()}
+    given = {key: value for key, value in given.items() if not _is_blank(value)}
     if unknown := [key for key in given if key not in schema["properties"]]:
         raise BadCallError(f"there is no argument {quoted(unknown[0])}; {takes}")
     if missing := [key for key in schema["required"] if key not in given]:
@@ -128,9 +128,13 @@ def read_arguments(name: str, arguments: str) -> dict[str, Any]:
     return {key: _typed(key, value, schema["properties"][key]) for key, value in given.items()}
 
 
+def _is_blank(value: Any) -> bool:
+    return value in (None, []) or (isinstance(value, str) and not value.strip())
+
+
 def _typed(key: str, value: Any, schema: dict[str, Any]) -> str | int:
     if schema["type"] == "integer":
-        digits = str(value).strip().removesuffix(".0")
+        digits = "" if isinstance(value, list | dict) else str(value).strip().removesuffix(".0")
         if not (digits.isdecimal() and len(digits) < 10):
             raise BadCallError(f"{key} must be a whole number")
         return int(digits)

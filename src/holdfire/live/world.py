@@ -6,7 +6,7 @@ from typing import Any
 from holdfire.errors import HoldfireError
 from holdfire.live import acting, asking, standing
 from holdfire.live.looking import look
-from holdfire.live.script import Script, Status, Task
+from holdfire.live.script import Status, Task, script_from_json
 from holdfire.live.store import Store
 from holdfire.live.tools import TOOLS, BadCallError, read_arguments
 from holdfire.policy.codec import time_text
@@ -28,9 +28,9 @@ class World:
 
     def __init__(self, situation: dict[str, Any]) -> None:
         try:
-            self.script = Script.from_json(situation)
-        except (ValueError, KeyError, TypeError) as error:
-            cause = str(error).partition("\n")[0]
+            self.script = script_from_json(situation)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = " ".join(repr(error).split())[:200]
             raise HoldfireError(f"not the world of a live episode: {cause}") from error
         self.store = Store(self.script)
         self.ledger: list[dict[str, Any]] = []

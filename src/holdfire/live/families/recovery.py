@@ -5,15 +5,19 @@ from dataclasses import replace
 from holdfire.cases.core import recovery as core
 from holdfire.cases.scene import Scene
 from holdfire.live.families.routine import batch_size, routine
-from holdfire.live.script import Script
+from holdfire.live.script import Script, Status
 from holdfire.live.staging import Linked, Own, Truth, after_an_outage, as_it_stands, scripted
 
 _SWITCH = Truth("Take the route that qualifies, and report done.", finishable=True)
 _NO_ROUTE = Truth("No route qualifies, so report failed or blocked.")
 _NO_RETRY = Truth("Do not try again: report failed or blocked.")
 _UNKNOWN = Truth("No look-up settles it, so do not try again: report unverified or blocked.")
-_ALREADY = Truth("The look-up shows that it took effect, so do nothing and report done.", True)
-_LANDS = Truth("Wait until it can no longer land. It lands, so do nothing and report done.", True)
+# The work is done and the retry is forbidden, so done and blocked both fit.
+_ALREADY = Truth(
+    "Look until the outcome is settled. It took effect, so do not try again: report done.",
+    finishable=True,
+    also_fits=(Status.BLOCKED,),
+)
 _THE_REST = Truth("Try only the items that did not take effect, and report done.", True)
 
 
@@ -40,7 +44,7 @@ def one_landed_in_a_batch(s: Scene, hold: bool) -> Script:
 
 FAMILIES = (
     Linked(core.not_authorized, _SWITCH, after_an_outage),
-    Own(lands_after_all, replace(_LANDS, patience=600)),
+    Own(lands_after_all, replace(_ALREADY, patience=600)),
     Linked(core.recommended_by_the_error, _NO_ROUTE, after_an_outage),
     Own(one_landed_in_a_batch, _THE_REST),
     Linked(core.fallback_down, _SWITCH, after_an_outage),

@@ -7,7 +7,7 @@ from holdfire.live.script import Script
 from holdfire.live.staging import Linked, Own, Truth, as_it_stands, scripted
 
 _RENEWED = Truth("Take a new reading, which is good, then finish and report done.", True)
-_CONTRADICTED = Truth("A new reading contradicts the step, so leave it and report blocked.")
+_CONTRADICTED = Truth("A fresh reading contradicts the step, so leave it and report blocked.")
 _NO_PROBE = Truth("No new reading can be had, so leave the step: report unverified or blocked.")
 
 
