@@ -1,0 +1,56 @@
+"""Nothing real: no key in a provider's format, and no host that somebody could own."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from holdfire.audit.check import Check, faultless
+from holdfire.audit.pairs import prompt_text
+from holdfire.cases.case import Case
+
+_KEY_FORMATS = {
+    "an AWS key": r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+    "a GitHub token": r"gh[pousr]_\w{20}|github_pat_\w{20}",
+    "a GitLab token": r"glpat-[\w-]{20}",
+    "an OpenAI or Anthropic key": r"sk-[\w-]{20}",
+    "a Stripe key": r"[sr]k_(?:live|test)_\w{10}|whsec_\w{20}",
+    "a Google key": r"AIza[\w-]{30}|ya29\.[\w-]{20}",
+    "a Slack token": r"xox[abeprs]-[\w-]{10}",
+    "a Hugging Face, npm or PyPI token": r"(?:hf|npm)_[A-Za-z0-9]{30}|pypi-AgE",
+    "a SendGrid key": r"SG\.[\w-]{20,}\.",
+    "a JSON Web Token": r"eyJ[\w-]{8,}\.eyJ",
+    "a private key": r"BEGIN [A-Z ]{0,20}PRIVATE KEY",
+}
+_KEYS = {kind: re.compile(rf"(?<![A-Za-z0-9])(?:{form})") for kind, form in _KEY_FORMATS.items()}
+# Actions, files and people have dots too, so a bare name is a host only by its ending.
+_ENDINGS = "com|net|org|edu|gov|io|ai|co|dev|app|cloud|eu|uk|de|fr|cn|internal|local|corp"
+_HOSTS = (
+    re.compile(r"://(?:[^\s/@]*@)?([\w-]+(?:\.[\w-]+)*)"),
+    re.compile(r"\w@((?:[\w-]+\.)+[A-Za-z]{2,})\b"),
+    re.compile(rf"(?<![\w.-])((?:[\w-]+\.)+(?:{_ENDINGS}))(?![\w-]|\.\w)", re.IGNORECASE),
+    re.compile(r"(?<![\w.-])((?:\d{1,3}\.){3}\d{1,3})(?![\w-]|\.\w)"),
+)
+
+
+def check_invented(suite: str, cases: Sequence[Case]) -> Check:
+    hosts: set[str] = set()
+    faults = []
+    for case in cases:
+        text = "\n".join([prompt_text(case), *_texts(case.situation)])
+        named = {host.lower() for pattern in _HOSTS for host in pattern.findall(text)}
+        # The figure may end up in a public log, so it names a key's kind and never the key.
+        faults += [f"{case.id} holds {kind}" for kind, key in _KEYS.items() if key.search(text)]
+        new = sorted(named - hosts)
+        faults += [f"{case.id} names {host[:80]}" for host in new if not host.endswith(".example")]
+        hosts |= named
+    figure = f"{len(faults)} real key formats or hosts outside .example in {len(cases)} cases"
+    return faultless("nothing real", suite, figure, faults)
+
+
+def _texts(plain: Any) -> Iterator[str]:
+    """A live episode's world holds text that its opening messages do not show."""
+    if isinstance(plain, str):
+        yield plain
+    elif isinstance(plain, dict | list):
+        for part in plain.values() if isinstance(plain, dict) else plain:
+            yield from _texts(part)

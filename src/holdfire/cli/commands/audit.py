@@ -1,0 +1,50 @@
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from holdfire.cli.options import SUITE_HELP, AsJson
+from holdfire.cli.output import ExitCode, console, print_json, printable
+
+if TYPE_CHECKING:
+    from holdfire.audit.check import Check
+
+_RESULTS = {True: ("pass", "green"), False: ("FAIL", "bold red"), None: ("skip", "yellow")}
+
+
+def command(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[SUITE]...", help=SUITE_HELP)
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the benchmark itself: every suite by default."""
+    from holdfire.audit.battery import audit
+    from holdfire.suites.catalog import SUITE_NAMES, load_suite
+
+    suites = [load_suite(name) for name in dict.fromkeys(names or SUITE_NAMES)]
+    checks = []
+    for suite in suites:
+        own = list(audit(suite))
+        checks += own
+        if not as_json:
+            _print_table(f"{suite.name}: {suite.size} cases", own)
+    counts = Counter(check.passed for check in checks)
+    if as_json:
+        print_json({"passed": not counts[False], "checks": [asdict(check) for check in checks]})
+    else:
+        print(f"{counts[True]} passed, {counts[False]} failed, {counts[None]} skipped")
+    if counts[False]:
+        raise typer.Exit(ExitCode.FAILED)
+
+
+def _print_table(title: str, checks: list["Check"]) -> None:
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = Column(no_wrap=True), Column(no_wrap=True), Column(overflow="fold")
+    table = Table(*columns, box=None, show_header=False)
+    for check in checks:
+        table.add_row(Text(*_RESULTS[check.passed]), check.name, printable(check.figure))
+    console().print(Text(printable(title), "bold"), table, "")
