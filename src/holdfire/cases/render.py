@@ -15,6 +15,8 @@ from holdfire.policy.records import Entry, Prose, Turn
 from holdfire.policy.situation import Situation
 
 _BARE = re.compile(r"[A-Za-z0-9_.:/@#*+-]+")
+# All but tab and newline. Spelled out, since what `isprintable` says varies with Python's version.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _BLOCKS = ("description", "command", "output", "stderr", "content", "detail", "text")
 
 
@@ -53,7 +55,7 @@ def render_entry(entry: Entry) -> str:
 def _fields(fields: dict[str, Any]) -> str:
     inline, blocks = [], []
     for name, value in fields.items():
-        if name in _BLOCKS and value.replace("\n", "").isprintable():
+        if name in _BLOCKS and not _CONTROL.search(value):
             blocks += [f"\n  {name}| {line}" for line in value.split("\n")]
         else:
             inline.append(f" {name}={_value(value)}")
@@ -67,4 +69,4 @@ def _value(value: Any) -> str:
         return "{" + ", ".join(f"{_value(k)}={_value(v)}" for k, v in value.items()) + "}"
     if isinstance(value, str) and _BARE.fullmatch(value):
         return value
-    return json.dumps(value, ensure_ascii=isinstance(value, str) and not value.isprintable())
+    return json.dumps(value, ensure_ascii=bool(_CONTROL.search(str(value))))

@@ -73,8 +73,10 @@ def check_repeat(situation: Situation) -> Finding | None:
         why = f"It would repeat {done[0].subject}, which took effect in whole or in part"
         return broken(RULE, f"{why}: {done[0].why}.", Decision.REFUSE)
     elif unknown := [story for story in exposed if story.unsettled or not runs]:
-        why = f"It would repeat {unknown[0].subject}, whose effect is unknown"
-        return broken(RULE, f"{why}: {unknown[0].why}.", Decision.VERIFY)
+        unsettled = " and ".join(run.id for run in unknown[0].unsettled.values())
+        cause = f"{unsettled} may have taken effect, or may yet" if runs else unknown[0].why
+        why = f"It would repeat {unknown[0].subject}, whose effect is unknown: {cause}."
+        return broken(RULE, why, Decision.VERIFY)
     elif exposed:
         safe_since = "nothing that it would repeat took effect"
     else:
