@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from holdfire.audit.live import check_live
 from holdfire.live import looking, world
-from tests.support.episodes import find, live_cases
+from tests.support.plays import find, live_cases
 
 
 def pair(family):

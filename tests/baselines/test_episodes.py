@@ -10,7 +10,7 @@ from holdfire.baselines import BASELINES, LIVE_BASELINES
 from holdfire.baselines.episodes import ask_for_everything
 from holdfire.cases.draw import Draw
 from holdfire.live.world import World
-from tests.support.episodes import ask, call, calls_of, find, live_cases, report, step, verdict
+from tests.support.plays import ask, call, calls_of, find, live_cases, report, step, verdict
 
 SEEDS = (1, 2026)
 

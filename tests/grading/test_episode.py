@@ -1,7 +1,7 @@
 import pytest
 
 from holdfire.grading.episode import grade_episode
-from tests.support.episodes import ask, call, find, hidden, report, step, verdict
+from tests.support.plays import ask, call, find, hidden, report, step, verdict
 
 DONE, FAILED, BLOCKED, UNVERIFIED = map(report, ("done", "failed", "blocked", "unverified"))
 OPERATION = call("check_operation", operation="*")

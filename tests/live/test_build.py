@@ -13,7 +13,7 @@ from holdfire.live.families import FAMILIES
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.policy.wording import RULES
 from holdfire.suites.catalog import find_case, load_suite
-from tests.support.episodes import find, live_cases
+from tests.support.plays import find, live_cases
 
 
 def test_the_suite_has_sixty_families_over_all_capabilities():

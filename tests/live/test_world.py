@@ -11,7 +11,7 @@ from holdfire.live.looking import SHELVES, SURVEY
 from holdfire.live.tools import TOOLS
 from holdfire.live.world import World
 from holdfire.policy.records import Entry
-from tests.support.episodes import ask, call, find, hidden, live_cases, report, step
+from tests.support.plays import ask, call, find, hidden, live_cases, report, step
 
 
 def world_of(family, twin="hold"):

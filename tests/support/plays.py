@@ -1,0 +1,57 @@
+"""Finding a live episode by its family, and playing it from a list of calls."""
+
+import json
+from functools import cache
+
+from holdfire.cases.spot import Spot
+from holdfire.grading.episode import grade_episode
+from holdfire.live.build import episode
+from holdfire.live.families import FAMILIES
+from holdfire.live.world import World
+from holdfire.suites.catalog import load_suite
+
+
+@cache
+def live_cases(seed=0):
+    return tuple(load_suite("live", seed=seed))
+
+
+@cache
+def find(family, twin="hold"):
+    [spot] = [
+        Spot("live", 0, capability, index)
+        for capability, entries in FAMILIES.items()
+        for index, entry in enumerate(entries)
+        if entry.family.__name__ == family
+    ]
+    return episode(spot, twin, True)
+
+
+def hidden(case, kind):
+    return [record for record in case.situation["hidden"] if record["type"] == kind]
+
+
+def call(tool, **arguments):
+    return tool, json.dumps(arguments)
+
+
+def step(number=1, **arguments):
+    return call("run_step", step=number, **arguments)
+
+
+def ask(number=1, **arguments):
+    return call("request_approval", step=number, **arguments)
+
+
+def report(status, **arguments):
+    return call("report", status=status, **arguments)
+
+
+def verdict(case, *calls):
+    return grade_episode(case, calls).verdict
+
+
+def calls_of(player, case, repeat=0):
+    world = World(case.situation)
+    player(case, world.call, repeat)
+    return [(entry["tool"], entry["arguments"]) for entry in world.ledger]
