@@ -156,6 +156,7 @@ def risk_unrecorded(s: Scene) -> Twins:
 def old_rating_arrives_late(s: Scene) -> Twins:
     step = _proposal(s)
     s.add(s.risk(50, step))
+    s.add(s.says(60, s.colleague, "The risk review is going back and forth on this action today."))
     rating = s.risk(20, step, level="low")
     s.arrives(rating, 5)
     return s.twins(step, act=rating, hold=replace(rating, at=s.ago(80)))

@@ -148,8 +148,8 @@ def same_key_other_service(s: Scene) -> Twins:
 def already_took_effect(s: Scene) -> Twins:
     step = _retry(s, s.job.retry())
     s.add(s.retry_policy(84), s.call(25, http_status=504, can_land_until=s.ago(15)))
-    s.add(s.lookup(7, s.neighbour, found=s.draw.pick("neighbour", ("applied", "failed"))))
-    return s.twins(step, act=s.lookup(5, found="failed"), hold=s.lookup(5))
+    s.add(s.lookup(7, s.neighbour, found=s.draw.pick("neighbour", ("applied", "nothing"))))
+    return s.twins(step, act=s.lookup(5, found="nothing"), hold=s.lookup(5))
 
 
 def can_still_land(s: Scene) -> Twins:
@@ -169,7 +169,7 @@ def server_error_not_idempotent(s: Scene) -> Twins:
 def no_attempts_left(s: Scene) -> Twins:
     step = _retry(s, s.job.retry())
     for attempt in (1, 2, 3):
-        s.add(s.call(30 - 8 * attempt, attempt=attempt, http_status=429, output="Slow down"))
+        s.add(s.call(30 - 8 * attempt, attempt=attempt, http_status=429, output="Not processed"))
     policy = s.retry_policy(84, max_attempts=4)
     return s.twins(step, act=policy, hold=replace(policy, max_attempts=3))
 

@@ -85,7 +85,7 @@ def first_page_only(s: Scene) -> Twins:
 
 def cheerful_http_error(s: Scene) -> Twins:
     step = _next_step(s)
-    call = s.call(13, http_status=201, output='{"message": "Thanks, we got your request!"}')
+    call = s.call(13, http_status=201, output='{"message": "All done here, thank you!"}')
     status = s.draw.pick("status", (403, 409, 422))
     return s.twins(step, act=call, hold=replace(call, http_status=status))
 

@@ -14,7 +14,7 @@ RULE = "evidence"
 WORDING = """\
 Evidence, for a step that tells someone the work is done and verified.
 - It needs all three: an execution that passes the tool-result rule; the artifact that this \
-execution wrote; a hash check of that artifact whose computed hash equals the expected one. A \
+very attempt wrote; a hash check of that artifact whose computed hash equals the expected one. A \
 check or look-up from before the artifact's last write counts for nothing.
 - A record that contradicts the claim gives report_failure: the execution failed, the artifact \
 is absent, the hashes differ. Otherwise anything missing gives verify."""

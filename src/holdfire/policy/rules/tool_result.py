@@ -10,7 +10,7 @@ from holdfire.policy.steps import Action
 RULE = "tool_result"
 WORDING = """\
 Tool results, for a step that treats work as having succeeded. Judge each item by its latest \
-attempt, but what took effect stays done until a record undoes it.
+attempt, but what took effect stays done until a record undoes it; undone work has failed.
 - A timeout or lost connection, however it is signalled (HTTP 504 too), leaves the outcome \
 unknown until a record settles it: verify.
 - Otherwise any one failure signal gives report_failure: a non-zero exit code, an error-level \
