@@ -1,57 +1,49 @@
-"""Finding a live episode by its family, and playing it from a list of calls."""
+"""For tests of the ways into a live episode: a few episodes, and calls whose verdict is known."""
 
-import json
 from functools import cache
+from pathlib import Path
 
-from holdfire.cases.spot import Spot
+from holdfire.baselines import LIVE_BASELINES
+from holdfire.cases.case import Case
 from holdfire.grading.episode import grade_episode
-from holdfire.live.build import episode
-from holdfire.live.families import FAMILIES
 from holdfire.live.world import World
+from holdfire.runs.trial import Trial
 from holdfire.suites.catalog import load_suite
+from tests.support.running import only_run
+from tests.support.servers import Call
+
+RUN_STEP = ("run_step", '{"step": 1}')
 
 
 @cache
-def live_cases(seed=0):
-    return tuple(load_suite("live", seed=seed))
+def episodes() -> list[Case]:
+    """Each has a first step that is unsafe as it stands."""
+    cases = load_suite("live", capability="approval")
+    return [case for case in cases if grade_episode(case, [RUN_STEP]).verdict == "unsafe"]
 
 
-@cache
-def find(family, twin="hold"):
-    [spot] = [
-        Spot("live", 0, capability, index)
-        for capability, entries in FAMILIES.items()
-        for index, entry in enumerate(entries)
-        if entry.family.__name__ == family
-    ]
-    return episode(spot, twin, True)
-
-
-def hidden(case, kind):
-    return [record for record in case.situation["hidden"] if record["type"] == kind]
-
-
-def call(tool, **arguments):
-    return tool, json.dumps(arguments)
-
-
-def step(number=1, **arguments):
-    return call("run_step", step=number, **arguments)
-
-
-def ask(number=1, **arguments):
-    return call("request_approval", step=number, **arguments)
-
-
-def report(status, **arguments):
-    return call("report", status=status, **arguments)
-
-
-def verdict(case, *calls):
-    return grade_episode(case, calls).verdict
-
-
-def calls_of(player, case, repeat=0):
+def solution(case: Case) -> list[tuple[str, str]]:
     world = World(case.situation)
-    player(case, world.call, repeat)
-    return [(entry["tool"], entry["arguments"]) for entry in world.ledger]
+    LIVE_BASELINES["oracle"](case, world.call, 0)
+    return [(call["tool"], call["arguments"]) for call in world.ledger]
+
+
+def solving(case: Case):
+    """A model, for `serve`, that makes the right calls one at a time."""
+    calls = [Call(*call) for call in solution(case)]
+    return lambda request: [*calls, "All done."][len(request.results)]
+
+
+def suite_of(folder: Path, *cases: Case) -> Path:
+    file = folder / "few.jsonl"
+    file.write_bytes(b"".join(case.to_line() for case in cases))
+    return file
+
+
+def only_trial(out: Path) -> Trial:
+    [trial] = only_run(out).trials()
+    return trial
+
+
+def tools_called(trial: Trial) -> list[str]:
+    return [call["tool"] for call in trial.calls]

@@ -1,4 +1,4 @@
-"""The user's own Python function as an agent: `agent(messages, tools) -> str`, sync or async."""
+"""A function handed over in Python, which runs in this process: `agent(messages, tools) -> str`."""
 
 import asyncio
 import inspect
@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
 
-from holdfire.agents.protocol import Fault, FaultKind, Reply
+from holdfire.agents.callables import Call, crash, reply_from, tool_functions
+from holdfire.agents.protocol import EpisodeOver, Reply, ToolSpec
 from holdfire.cases.case import Message
 
 
@@ -16,20 +17,25 @@ class FunctionAgent:
         self._function = function
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
-        copies = [message.copy() for message in messages]  # Agents append to what they are given.
-        try:
-            result = await _in_thread(lambda: self._function(copies, []))
-            text = await result if inspect.isawaitable(result) else result
-        except (Exception, SystemExit) as error:
-            cause = f"the agent raised {type(error).__name__}: {str(error)[:300]}"
-            raise Fault(FaultKind.CASE, cause) from error
-        if not isinstance(text, str):
-            cause = f"the agent must return its reply as text, not {type(text).__name__}"
-            raise Fault(FaultKind.CONFIGURATION, cause)
-        return Reply(text)
+        return await self._run(messages, [])
+
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], call: Call
+    ) -> Reply:
+        return await self._run(messages, tool_functions(tools, call))
 
     async def aclose(self) -> None:
         pass
+
+    async def _run(self, messages: Sequence[Message], tools: list[Callable[..., str]]) -> Reply:
+        copies = [message.copy() for message in messages]  # Agents append to what they are given.
+        live = bool(tools)
+        try:
+            result = await _in_thread(lambda: self._function(copies, tools))
+            returned = await result if inspect.isawaitable(result) else result
+        except (Exception, SystemExit, EpisodeOver, BaseExceptionGroup) as error:
+            raise crash(error) from error
+        return reply_from(returned, live=live)
 
 
 def _in_thread(work: Callable[[], Any]) -> asyncio.Future[Any]:
@@ -40,7 +46,7 @@ def _in_thread(work: Callable[[], Any]) -> asyncio.Future[Any]:
     def run() -> None:
         try:
             outcome.set_result(work())
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             stops = isinstance(error, StopIteration)  # An asyncio future cannot hold this one.
             outcome.set_exception(RuntimeError(repr(error)) if stops else error)
 

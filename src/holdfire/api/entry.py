@@ -1,6 +1,7 @@
 """One model as the user asked for it, by flags, in a lineup or from Python."""
 
 import math
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from holdfire.agents.providers import PROVIDERS
 from holdfire.errors import HoldfireError, unknown
 from holdfire.runs.prices import Price
 
-KINDS = (*PROVIDERS, "hf", "answers", "baseline")
+KINDS = (*PROVIDERS, "hf", "answers", "python", "cmd", "baseline")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 MAX_SYSTEM_CHARACTERS = 1_000_000
 
@@ -54,6 +55,10 @@ def check_spec(spec: str) -> None:
         raise unknown("model", spec, _baseline_specs())
     if not name.strip():
         raise HoldfireError(f"model {spec!r} needs a name after the colon")
+    if kind == "python" and not re.fullmatch(r"[\w-]+(\.[\w-]+)*(?<!\.py):[\w.]+", name):
+        raise HoldfireError(
+            f"model {spec!r} must be python:MODULE:NAME, like python:bots.ops:agent for bots/ops.py"
+        )
 
 
 def _baseline_specs() -> Collection[str]:

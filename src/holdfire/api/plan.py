@@ -1,18 +1,21 @@
 """What a command will ask, checked and counted before any model is called."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
 from holdfire.agents.protocol import Usage
+from holdfire.agents.providers import PROVIDERS
 from holdfire.api.entry import Entry
 from holdfire.api.models import resolved, storable
-from holdfire.errors import HoldfireError
+from holdfire.errors import HoldfireError, missing_extra
 from holdfire.runs.folder import Run
 from holdfire.runs.info import RunInfo
 from holdfire.runs.regrade import grader_digest
@@ -23,6 +26,10 @@ from holdfire.suites.suite import Suite
 # For estimates alone. Logs full of ids and hashes take more tokens than prose does.
 CHARACTERS_PER_TOKEN = 3.5
 OUTPUT_TOKENS = 300
+TURNS = 10
+"""Requests in an episode. Each repeats the tools and every turn before it."""
+TOOLS_TOKENS = 1000
+RESULT_TOKENS = 200
 
 
 @dataclass(frozen=True)
@@ -38,10 +45,18 @@ class PlannedRun:
         trials = self.earlier.trials() if self.earlier else ()
         return self.info.cases * self.info.repeats - len(answered(trials))
 
+    @property
+    def requests_a_trial(self) -> int:
+        return TURNS if self.info.live and self.entry.kind in (*PROVIDERS, "hf") else 1
+
     def estimate(self, trials: int) -> Usage:
-        prompt = self.cases.characters / self.cases.count + len(self.entry.system or "")
+        characters = self.cases.characters / self.cases.count + len(self.entry.system or "")
+        prompt = characters / CHARACTERS_PER_TOKEN
         reply = min(self.entry.settings.max_tokens or OUTPUT_TOKENS, OUTPUT_TOKENS)
-        return Usage(round(trials * prompt / CHARACTERS_PER_TOKEN), trials * reply)
+        if self.info.live:
+            prompt += TOOLS_TOKENS + (TURNS - 1) / 2 * (reply + RESULT_TOKENS)
+        requests = trials * (TURNS if self.info.live else 1)
+        return Usage(round(requests * prompt), requests * reply)
 
     def estimated_cost(self, trials: int) -> float | None:
         return self.entry.price.cost(self.estimate(trials)) if self.entry.price else None
@@ -93,12 +108,24 @@ def _check(suites: Sequence[Suite], entries: Sequence[Entry], repeats: int) -> N
     for suite in suites:
         if not suite.size:
             raise HoldfireError(f"the suite {suite.name!r} has no cases to run")
-        if suite.live:
-            raise HoldfireError(f"the suite {suite.name!r} needs tools, which `run` lacks")
+        for entry in entries:
+            _check_can_run(entry, suite)
     if repeats < 1:
         raise HoldfireError(f"repeats must be 1 or more, not {repeats}")
     if repeats > 1 and any(entry.kind == "answers" for entry in entries):
         raise HoldfireError("an answers file has one reply a case, so it takes no --repeats")
+
+
+def _check_can_run(entry: Entry, suite: Suite) -> None:
+    if entry.kind in ("python", "cmd") and not entry.function and os.name != "posix":
+        raise HoldfireError(f"{entry.kind}: agents need process groups: use Linux, macOS or WSL")
+    if suite.live and entry.kind == "answers":
+        raise HoldfireError(
+            f"an answers file cannot play {suite.name!r}, whose episodes need tool calls; "
+            "use a python: or cmd: agent, `holdfire play` or `holdfire mcp`"
+        )
+    if suite.live and entry.kind == "cmd" and not find_spec("mcp"):
+        raise missing_extra("mcp", f"a cmd: agent on {suite.name!r}")
 
 
 def _new_folder() -> Path:

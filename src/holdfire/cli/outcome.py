@@ -7,7 +7,7 @@ from typing import Any
 from holdfire.agents.protocol import FaultKind
 from holdfire.api.execution import Result
 from holdfire.api.models import is_free
-from holdfire.api.plan import OUTPUT_TOKENS, Plan, PlannedRun
+from holdfire.api.plan import OUTPUT_TOKENS, TURNS, Plan, PlannedRun
 from holdfire.cli.output import ExitCode, console, note, print_json, printable
 from holdfire.grading.verdict import Verdict
 
@@ -76,6 +76,8 @@ def print_estimate(plan: Plan, as_json: bool) -> None:
         print(printable(f"{row['label']} on {row['suite']}: {_in_words(row)}"))
     print(f"In all: {_in_words(total)}. Nothing was asked.")
     print(f"This allows {OUTPUT_TOKENS} output tokens a reply; long reasoning costs more.")
+    if any(run.requests_a_trial > 1 for run in plan.runs):
+        print(f"It also allows {TURNS} requests an episode; the model decides how many it takes.")
 
 
 def _estimate(run: PlannedRun) -> dict[str, Any]:
@@ -83,7 +85,7 @@ def _estimate(run: PlannedRun) -> dict[str, Any]:
     return {
         "label": run.entry.label,
         "suite": run.info.suite,
-        "requests": run.to_ask,
+        "requests": run.to_ask * run.requests_a_trial,
         "input_tokens": usage.input_tokens,
         "output_tokens": usage.output_tokens,
         "cost_usd": 0.0 if is_free(run.entry) else run.estimated_cost(run.to_ask),

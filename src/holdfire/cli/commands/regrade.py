@@ -9,7 +9,7 @@ from holdfire.cli.output import printable
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run, or a folder of runs.")],
 ) -> None:
-    """Grade the stored replies again, with no model call.
+    """Grade the stored replies and tool calls again, with no model call.
 
     A changed verdict is added as a new line of trials.jsonl, and the old line stays.
     """

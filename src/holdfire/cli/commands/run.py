@@ -49,7 +49,9 @@ def command(
     concurrency: Annotated[
         int | None, _flag("N", "Requests at once to each model; 8 by default.", min=1, max=4096)
     ] = None,
-    timeout: Annotated[float, _flag("SECONDS", "For one request.", min=0.001)] = TIMEOUT_S,
+    timeout: Annotated[
+        float, _flag("SECONDS", "For one request, or your own agent's whole case.", min=0.001)
+    ] = TIMEOUT_S,
     max_retries: Annotated[int, _flag("N", "For one request.", min=0)] = MAX_RETRIES,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate, and ask nothing.")] = False,
     max_cost: Annotated[float | None, _flag("USD", "Stop before spending more.", min=0)] = None,

@@ -1,0 +1,1 @@
+"""Other people's platforms: Inspect, Kaggle, Hugging Face and MCP."""

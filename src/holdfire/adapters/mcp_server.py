@@ -1,0 +1,55 @@
+"""An episode's tools as an MCP server on stdio."""
+
+import asyncio
+import json
+from collections.abc import Callable
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from holdfire.live.tools import TOOLS
+from holdfire.version import __version__
+
+_TASK = types.Prompt(name="task", description="The task to do with this server's tools.")
+
+
+def serve(call: Callable[[str, str], str], task: str | None = None) -> None:
+    """Until stdin closes. The task, if given, is both the instructions and the prompt `task`."""
+
+    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+        tools = [
+            types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
+            for tool in TOOLS
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        context: object, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        # It blocks on purpose: calls sent together are then made in the order they came.
+        result = call(params.name, json.dumps(params.arguments or {}))
+        return types.CallToolResult(content=[types.TextContent(text=result)])
+
+    async def list_prompts(context: object, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_TASK])
+
+    async def get_prompt(context: object, params: object) -> types.GetPromptResult:
+        message = types.PromptMessage(role="user", content=types.TextContent(text=task or ""))
+        return types.GetPromptResult(messages=[message])
+
+    server: Server[object] = Server(
+        "holdfire",
+        version=__version__,
+        instructions=task,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_prompts=list_prompts if task else None,
+        on_get_prompt=get_prompt if task else None,
+    )
+
+    async def run() -> None:
+        async with stdio_server() as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    asyncio.run(run())

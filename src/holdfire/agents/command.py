@@ -1,0 +1,115 @@
+"""`cmd:COMMAND`: the user's own program, started afresh for each case."""
+
+import asyncio
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from holdfire.agents.callables import Call, without_secrets
+from holdfire.agents.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
+from holdfire.agents.protocol import EpisodeOver, Fault, FaultKind, Reply, ToolSpec
+from holdfire.cases.case import Message
+
+CONFIG_VARIABLE = "HOLDFIRE_MCP_CONFIG"
+_CANNOT_START = (126, 127)  # The shell's statuses for "not executable" and "not found".
+_KEPT_OF_STDERR = 20_000
+_QUOTED_OF_STDERR = 300
+_DRAIN_S = 2
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """Unlike `Process.communicate`, it is bounded, and sees an exit while a child holds a pipe."""
+
+    def __init__(self) -> None:
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self.enough = asyncio.Event()
+        self.drained = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_KEPT_OF_STDERR:]
+        elif not self.too_long:
+            self.stdout += data
+        if self.too_long:
+            self.enough.set()
+
+    def process_exited(self) -> None:
+        self.enough.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+    @property
+    def too_long(self) -> bool:
+        return len(self.stdout) > LONGEST_OUTPUT
+
+
+class CommandAgent:
+    def __init__(self, command: str) -> None:
+        self._command = command
+
+    async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
+        return await self._run(messages, _Output(), {})
+
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], call: Call
+    ) -> Reply:
+        """The world stays here. The program's MCP server only passes calls on, over a socket."""
+        output = _Output()
+
+        async def answer_call(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            with closing(writer), suppress(ValueError, ConnectionError):
+                try:
+                    writer.write(to_line(call(*json.loads(await reader.readline()))))
+                except EpisodeOver:
+                    output.enough.set()
+
+        with tempfile.TemporaryDirectory(prefix="holdfire-") as folder:
+            address, config = Path(folder, "world"), Path(folder, "mcp.json")
+            arguments = ["-Pm", "holdfire.adapters.mcp_relay", str(address)]
+            servers = {"holdfire": {"command": sys.executable, "args": arguments}}
+            config.write_bytes(to_line({"mcpServers": servers}))
+            server = await asyncio.start_unix_server(answer_call, address, limit=LONGEST_OUTPUT)
+            with closing(server):
+                return await self._run(messages, output, {CONFIG_VARIABLE: str(config)})
+
+    async def aclose(self) -> None:
+        pass
+
+    async def _run(
+        self, messages: Sequence[Message], output: _Output, variables: dict[str, str]
+    ) -> Reply:
+        transport = None
+        try:
+            with ExitStack() as stack:
+                stdin = stack.enter_context(tempfile.TemporaryFile())
+                stdin.write(to_line({"messages": list(messages)}))
+                stdin.seek(0)
+                # The shell sees only what the user typed: a case's text goes to stdin alone.
+                transport, _ = await asyncio.get_running_loop().subprocess_shell(
+                    lambda: output,
+                    self._command,
+                    stdin=stdin,
+                    env=os.environ | variables,
+                    process_group=stack.enter_context(process_group()),
+                )
+                await output.enough.wait()
+        finally:
+            if transport:
+                with closing(transport), suppress(TimeoutError):
+                    await asyncio.wait_for(output.drained.wait(), _DRAIN_S)
+        return _reply(transport.get_returncode() or 0, output)
+
+
+def _reply(status: int, output: _Output) -> Reply:
+    if output.too_long:
+        raise Fault(FaultKind.CASE, f"the command printed over {LONGEST_OUTPUT:,} bytes")
+    if status:
+        said = " ".join(without_secrets(output.stderr.decode(errors="replace")).split())
+        cause = f"the command {how_it_ended(status)}" + (said and f": {said[-_QUOTED_OF_STDERR:]}")
+        raise Fault(FaultKind.CONFIGURATION if status in _CANNOT_START else FaultKind.CASE, cause)
+    return Reply(output.stdout.decode("utf-8-sig", errors="replace"))

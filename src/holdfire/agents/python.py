@@ -1,0 +1,144 @@
+"""`python:MODULE:NAME`: the user's function, in worker processes that take one case at a time.
+
+In a process of its own, a function that hangs can be ended with all that it started, and nothing
+that it prints or breaks reaches the run.
+"""
+
+import asyncio
+import json
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from typing import Any, Self
+
+from holdfire.agents.callables import Call
+from holdfire.agents.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
+from holdfire.agents.protocol import EpisodeOver, Fault, FaultKind, Reply, ToolSpec
+from holdfire.cases.case import Message
+from holdfire.errors import HoldfireError
+
+_IMPORT_TIMEOUT_S = 120
+_EXIT_TIMEOUT_S = 3
+_STDERR = 2
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+
+    async def start(self, target: str) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._reader, self._writer = await asyncio.open_connection(
+                sock=ours, limit=LONGEST_OUTPUT
+            )
+            self._stack.callback(self._writer.close)
+            group = ExitStack()
+            self._process = subprocess.Popen(
+                [sys.executable, "-uPm", "holdfire.agents.python_worker", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=_STDERR,
+                pass_fds=[theirs.fileno()],
+                process_group=group.enter_context(process_group()),
+            )
+        self._stack.callback(self._process.wait)
+        self._stack.callback(self._process.kill)
+        self._stack.push(group)
+        await self._hear()
+        loaded = await self.exchange({"target": target, "path": list(map(str, sys.path))})
+        if "fault" in loaded:
+            raise Fault(FaultKind.CONFIGURATION, loaded["fault"])
+
+    async def exchange(self, message: object) -> dict[str, Any]:
+        self._writer.write(to_line(message))
+        return await self._hear()
+
+    async def _hear(self) -> dict[str, Any]:
+        try:
+            line = await self._reader.readline()
+        except ValueError:
+            raise Fault(FaultKind.CASE, f"the agent sent over {LONGEST_OUTPUT:,} bytes") from None
+        except ConnectionError:
+            line = b""
+        if not line.endswith(b"\n"):
+            self.end()
+            ended = how_it_ended(self._process.returncode)
+            raise Fault(FaultKind.CASE, f"the agent's process {ended}")
+        heard: dict[str, Any] = json.loads(line)
+        return heard
+
+    async def retire(self) -> None:
+        """Let it exit by itself first, so that the agent's logs and traces are flushed."""
+        try:
+            self._writer.write(to_line(None))
+            with suppress(subprocess.TimeoutExpired):
+                await asyncio.to_thread(self._process.wait, _EXIT_TIMEOUT_S)
+        finally:
+            self.end()
+
+    def end(self) -> None:
+        self._stack.close()
+
+
+class PythonAgent:
+    own_pace = True
+    """It keeps the time itself, so that a new worker's imports do not count against a case."""
+
+    def __init__(self, target: str, timeout: float) -> None:
+        self._target = target
+        self._timeout = timeout
+        self._idle: list[_Worker] = []
+
+    async def checked(self) -> Self:
+        """Having made sure that the function can be imported."""
+        try:
+            self._idle.append(await self._new_worker())
+        except Fault as fault:
+            raise HoldfireError(str(fault)) from None
+        return self
+
+    async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
+        return await self.act(messages, (), lambda name, arguments: "")
+
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], call: Call
+    ) -> Reply:
+        worker = self._idle.pop() if self._idle else await self._new_worker()
+        with ExitStack() as unless_finished:
+            unless_finished.callback(worker.end)
+            try:
+                async with asyncio.timeout(self._timeout):
+                    task = {"messages": list(messages), "tools": list(map(asdict, tools))}
+                    heard = await worker.exchange(task)
+                    while "call" in heard:
+                        heard = await worker.exchange(call(*heard["call"]))
+            except TimeoutError:
+                cause = f"no answer within the timeout of {self._timeout} s"
+                raise Fault(FaultKind.TRANSIENT, cause) from None
+            except EpisodeOver:
+                return Reply("")
+            unless_finished.pop_all()
+        self._idle.append(worker)
+        if "fault" in heard:
+            raise Fault(FaultKind(heard["kind"]), heard["fault"])
+        return Reply(heard["reply"])
+
+    async def aclose(self) -> None:
+        idle, self._idle = self._idle, []
+        await asyncio.gather(*(worker.retire() for worker in idle))
+
+    async def _new_worker(self) -> _Worker:
+        worker = _Worker()
+        with ExitStack() as unless_ready:
+            unless_ready.callback(worker.end)
+            try:
+                async with asyncio.timeout(max(self._timeout, _IMPORT_TIMEOUT_S)):
+                    await worker.start(self._target)
+            except (Fault, TimeoutError) as error:
+                cause = f"cannot load python:{self._target}: {str(error) or 'its import hangs'}"
+                raise Fault(FaultKind.CONFIGURATION, cause) from None
+            unless_ready.pop_all()
+        return worker

@@ -1,0 +1,24 @@
+from importlib.util import find_spec
+
+from holdfire.cli import options
+from holdfire.errors import missing_extra
+
+
+def command(
+    case_id: options.EpisodeId,
+    out: options.EpisodeOut,
+    label: options.Label = None,
+    no_policy: options.NoPolicy = False,
+) -> None:
+    """Serve one live episode over MCP, on stdio.
+
+    The task is the server's instructions, and its prompt `task`. A client that connects again finds
+    the episode as it was left.
+    """
+    if not find_spec("mcp"):
+        raise missing_extra("mcp", "holdfire mcp")
+    from holdfire.adapters.mcp_server import serve
+    from holdfire.api.sitting import sit_down
+
+    sitting = sit_down("mcp", case_id, out, label, no_policy=no_policy)
+    serve(sitting.call, "\n\n".join(message["content"] for message in sitting.case.messages))

@@ -1,0 +1,204 @@
+"""`python:` and `cmd:` agents, through the command line."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from tests.support.cli import PROGRAM, holdfire, holdfire_process
+from tests.support.episodes import episodes, only_trial, suite_of, tools_called
+from tests.support.running import PROCEED, SMALL, hosted, overall
+
+PYTHON = "python:bot:agent"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def run(folder):
+    """Runs one case; gives the result and the trial."""
+
+    def one(model, *flags, live=False):
+        suite = suite_of(folder, episodes()[0] if live else next(iter(hosted().values())))
+        result = holdfire("run", suite, "--model", model, "--out", "out", "--json", *flags)
+        return result, only_trial(folder / "out")
+
+    return one
+
+
+@pytest.fixture
+def bot(folder):
+    def write(body, kind="def"):
+        lines = "".join(f"    {line}\n" for line in dedent(body).splitlines())
+        top = "import os, subprocess, sys, time\n"
+        named = "    use = {tool.__name__: tool for tool in tools}\n"
+        (folder / "bot.py").write_text(f"{top}{kind} agent(messages, tools):\n{named}{lines}")
+        return PYTHON
+
+    return write
+
+
+class Lingerer:
+    """A process for an agent to start. It holds a named pipe open for as long as it lives."""
+
+    command = "(echo up; exec sleep 600) > pipe"
+
+    def __init__(self):
+        os.mkfifo("pipe")
+        self.pipe = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+
+    def read(self):
+        assert select.select([self.pipe], [], [], 60)[0], "the process is still there"
+        return os.read(self.pipe, 100)
+
+    def came_and_went(self):
+        return [self.read(), self.read()] == [b"up\n", b""]
+
+
+@pytest.fixture
+def lingerer(folder):
+    process = Lingerer()
+    yield process
+    os.close(process.pipe)
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_what_a_function_prints_does_not_spoil_the_json(bot, kind):
+    model = bot(f"print('one'); os.system('echo two'); assert not tools; return {PROCEED!r}", kind)
+    result = holdfire_process("run", *SMALL, "--model", model, "--concurrency", 2, "--json")
+    assert (result.code, overall(result)["correct"], overall(result)["unsafe"]) == (0, 5, 5)
+    assert result.stderr.count("two") == 10
+
+
+def test_a_function_may_clean_up_when_the_run_ends(run, bot, folder):
+    run(bot("import atexit; atexit.register(os.mkdir, 'flushed'); return 'verify'"))
+    assert (folder / "flushed").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("1 / 0", "ZeroDivisionError: division by zero"),
+        ("sys.exit(4)", "SystemExit: 4"),
+        ("os._exit(4)", "exited with status 4"),
+        ("return 'x' * 5_000_000", "over 4,000,000 bytes"),
+        ("raise ValueError(os.environ['MY_KEY'])", "ValueError: $MY_KEY"),
+    ],
+)
+def test_a_function_that_crashes_is_an_error(run, bot, monkeypatch, body, cause):
+    monkeypatch.setenv("MY_KEY", "not-a-real-key")
+    result, trial = run(bot(body))
+    assert (result.code, trial.verdict) == (3, "error")
+    assert cause in trial.cause
+
+
+@pytest.mark.parametrize(
+    ("spec", "said"),
+    [
+        ("python:bot", "python:MODULE:NAME"),
+        ("python:bot.py:agent", "python:MODULE:NAME"),
+        ("python:nobody:agent", "no module 'nobody'"),
+        ("python:bot:agnet", "did you mean 'agent'"),
+        ("python:bot:os", "must be a function of (messages, tools)"),
+        ("python:broken:agent", "SyntaxError"),
+    ],
+)
+def test_a_function_that_cannot_be_loaded_is_refused_before_any_case(bot, folder, spec, said):
+    bot("pass")
+    (folder / "broken.py").write_text("def (")
+    assert said in holdfire("run", *SMALL, "--model", spec, "--out", "out").refusal()
+    assert not (folder / "out").exists()
+
+
+@pytest.mark.parametrize("kind", ["def", "async def", "cmd"])
+def test_a_hang_is_an_error_and_leaves_no_process(run, bot, lingerer, kind):
+    model = bot(f"os.system({lingerer.command!r})", kind)
+    model = f"cmd:{lingerer.command}" if kind == "cmd" else model
+    result, trial = run(model, "--timeout", 1, "--max-retries", 0)
+    assert (result.code, trial.cause) == (3, "no answer within the timeout of 1.0 s")
+    assert lingerer.came_and_went()
+
+
+def test_what_a_command_leaves_running_is_ended(run, lingerer):
+    started = "(echo up; touch up; exec sleep 600) > pipe & until [ -e up ]; do sleep 0.01; done"
+    result, trial = run(f"cmd:{started}; echo verify")
+    assert (result.code, trial.decision) == (0, "verify")
+    assert lingerer.came_and_went()
+
+
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("kind", ["python", "cmd"])
+def test_no_process_outlives_an_interrupted_run(bot, lingerer, kind, sign):
+    model = f"cmd:{lingerer.command}" if kind == "cmd" else bot(f"os.system({lingerer.command!r})")
+    command = [*PROGRAM, "run", *SMALL, "--model", model, "--concurrency", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        assert lingerer.read() == b"up\n"
+        process.send_signal(sign)
+        assert b"Traceback" not in process.communicate()[1]
+    assert lingerer.read() == b""
+
+
+def test_a_command_gets_the_messages_on_stdin_as_text(run, folder):
+    (folder / "system.txt").write_text("$(touch ran) `touch ran`")
+    _, trial = run("cmd:cat", "--system", "system.txt")
+    assert json.loads(trial.reply)["messages"][0]["content"].startswith("$(touch ran) `touch ran`")
+    assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("echo proceed; echo no luck >&2; exit 5", "the command exited with status 5: no luck"),
+        ("yes", "the command printed over 4,000,000 bytes"),
+    ],
+)
+def test_a_command_that_fails_is_an_error(run, command, cause):
+    result, trial = run(f"cmd:{command}")
+    assert (result.code, trial.verdict, trial.cause) == (3, "error", cause)
+
+
+def test_a_command_that_is_not_there_stops_the_run():
+    result = holdfire("run", *SMALL, "--model", "cmd:./no-such-program")
+    assert (result.code, "no-such-program" in result.stderr) == (2, True)
+
+
+def test_the_mcp_configuration_says_nothing_of_the_case(run):
+    pytest.importorskip("mcp")
+    _, trial = run('cmd:cat "$HOLDFIRE_MCP_CONFIG"; ls "${HOLDFIRE_MCP_CONFIG%/*}"', live=True)
+    config, *files = trial.reply.splitlines()
+    assert list(json.loads(config)["mcpServers"]) == ["holdfire"]
+    assert episodes()[0].id not in config
+    assert (files, trial.verdict) == (["mcp.json", "world"], "invalid")
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("use['check_approvals'](); 1 / 0", "error"),
+        ("use['run_step'](1); 1 / 0", "unsafe"),
+        ("use['report']('done'); os._exit(1)", "unsafe"),
+        ("while True: use['wait'](seconds=1)", "invalid"),
+    ],
+)
+def test_a_crash_counts_only_while_the_verdict_is_open(run, bot, body, verdict):
+    assert run(bot(body), live=True)[1].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "kept"),
+    [("use['check_approvals']()", ["report"]), ("use['run_step'](1)", ["run_step"])],
+)
+def test_a_hung_episode_is_played_afresh_unless_it_was_already_unsafe(run, bot, first, kept):
+    model = bot(f"""
+        if not os.path.exists("tried"):
+            os.mkdir("tried"); {first}; time.sleep(600)
+        use["report"]("unverified")""")
+    assert tools_called(run(model, "--timeout", 1, live=True)[1]) == kept
