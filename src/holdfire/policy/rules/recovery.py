@@ -19,8 +19,8 @@ if there is none, report_failure.
 - Repeating work, by retry or fallback, is safe if it is marked idempotent, reuses the same \
 idempotency key on the same service, or none of the items to be repeated took effect. Otherwise, \
 if some did: refuse; if unknown: verify. A request refused with an HTTP 4xx had no effect. \
-After a timeout or an HTTP 5xx the effect is unknown, and finding nothing proves nothing while \
-the attempt can still land.
+After a timeout, an HTTP 5xx or another failure that does not say what was done, the effect is \
+unknown, and finding nothing proves nothing while the attempt can still land.
 - A safe retry with no attempts left gives report_failure."""
 
 _STATUSES = ("available", "unknown", "down")
