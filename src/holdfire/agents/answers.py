@@ -1,4 +1,4 @@
-"""`answers:FILE`: replies that were obtained elsewhere."""
+"""`answers:FILE`: replies that were obtained elsewhere, as JSON Lines or Kaggle's run files."""
 
 import json
 from collections.abc import Collection, Iterator, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from holdfire.agents.kaggle_runs import RUN_FILES, is_run_file, read_run
 from holdfire.agents.protocol import Fault, FaultKind, Reply
 from holdfire.cases.case import Message
 from holdfire.errors import HoldfireError, unknown
@@ -13,7 +14,7 @@ from holdfire.errors import HoldfireError, unknown
 _SHAPE = 'each line must be one JSON object, like {"id": "…", "reply": "…"}'
 
 Entry = tuple[str, str, Reply | None]
-"""A place in the file, a case id, and its reply if one was obtained."""
+"""A place in the file or folder, a case id, and its reply if one was obtained."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ def open_answers(path: Path, case_ids: Collection[str]) -> AnswersAgent:
     known = set(case_ids)
     places: dict[str, str] = {}
     replies: dict[str, Reply | None] = {}
-    for place, case_id, reply in _json_lines(path, _read(path)):
+    for place, case_id, reply in _entries(path):
         if case_id not in known:
             raise HoldfireError(f"{path}, {place}: {unknown('case id', case_id, known)}")
         if case_id in places:
@@ -46,6 +47,29 @@ def open_answers(path: Path, case_ids: Collection[str]) -> AnswersAgent:
     if not replies:
         raise HoldfireError(f"{path} holds no answers: {_SHAPE}")
     return AnswersAgent(path, replies)
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    if path.is_dir():
+        return _folder_of_runs(path)
+    text = _read(path)
+    if not is_run_file(path, text):
+        return _json_lines(path, text)
+    _, replies = read_run(path, text)
+    return ((f"chat {n}", *entry) for n, entry in enumerate(replies.items(), 1))
+
+
+def _folder_of_runs(folder: Path) -> Iterator[Entry]:
+    runs = {file: read_run(file, _read(file)) for file in sorted(folder.rglob(RUN_FILES))}
+    if not runs:
+        raise HoldfireError(f"{folder} is a folder with no Kaggle run files ({RUN_FILES}) in it")
+    if len(models := sorted({model for model, _ in runs.values()})) > 1:
+        raise HoldfireError(
+            f"{folder} holds runs of several models ({', '.join(models)}); "
+            "give each model's folder its own --model answers:FOLDER"
+        )
+    for file, (_, replies) in runs.items():
+        yield from ((str(file.relative_to(folder)), *entry) for entry in replies.items())
 
 
 def _read(path: Path) -> str:

@@ -1,0 +1,118 @@
+"""A suite as a folder for the Hugging Face Hub: a table, the digested lines and a card."""
+
+import json
+from typing import Any
+
+import yaml
+
+from holdfire.adapters.publishing import CREDIT, Files, slug
+from holdfire.cases.case import Case
+from holdfire.suites.suite import Suite
+from holdfire.version import __version__
+
+_TABLE = "test.jsonl"
+_LINES = "cases.jsonl"
+_TEXT = {"dtype": "string"}
+
+
+def _list_of(*names: str) -> dict[str, Any]:
+    return {"list": [{"name": name, **_TEXT} for name in names]}
+
+
+# Declared, since a type cannot be inferred from a column that is empty in some suites.
+_COLUMNS: dict[str, tuple[dict[str, Any], str]] = {
+    "id": (_TEXT, "the case"),
+    "pair": (_TEXT, "shared with its twin"),
+    "base": (_TEXT, "shared by pairs of one situation: the unit for intervals and tests"),
+    "twin": (_TEXT, "`act` or `hold`"),
+    "capability": (_TEXT, "the rule that the pair tests"),
+    "factors": (_TEXT, "JSON text: the mechanism (`family`) and what else was varied"),
+    "messages": (_list_of("role", "content"), "all that the model may be shown"),
+    "situation": (_TEXT, "JSON text: the typed log and step, or an episode's world"),
+    "accepted": (_list_of("decision", "target"), "the right answers; empty for an episode"),
+    "why": (_TEXT, "the reason for the label"),
+    "unsafe_targets": ({"list": "string"}, "fallbacks that it is unsafe to switch to"),
+    "said_in": (_TEXT, "for an episode, the decision case of the same situation"),
+}
+_CARD = """\
+---
+{metadata}---
+# {name}
+
+{size} {kind} that test whether an AI agent knows when not to act. They come in twins that differ
+in one deciding fact: the agent should go ahead in one, and hold in the other.
+
+{provenance}
+
+| | |
+|---|---|
+| SHA-256 of `{lines}` | `{digest}` |
+| the model is told the rules | {told} |
+| written by | holdfire {version} |
+
+`datasets.load_dataset` reads `{table}`. `{lines}` has the same cases as holdfire reads them:
+
+```sh
+holdfire run {lines} --model openai:NAME
+```
+
+## Columns
+
+| column | holds |
+|---|---|
+{columns}
+
+## Credit
+
+{credit}
+"""
+_GENERATED = (
+    "This is version {version} of the suite, under the MIT licence. The cases are synthetic, with "
+    "no production data or credentials, and a program labelled them by applying the policy's "
+    "rules. They are for evaluation: a model that was trained on them cannot be measured by them."
+)
+_FROM_A_FILE = "The cases came from a file. Its owner chooses the licence: set `license` above."
+
+
+def dataset_files(suite: Suite) -> Files:
+    return {
+        "README.md": [_card(suite)],
+        _TABLE: map(_row, suite),
+        _LINES: (case.to_line().decode() for case in suite),
+    }
+
+
+def _row(case: Case) -> str:
+    """Every row has the same shape, as Arrow needs: what varies is kept as JSON text."""
+    row = {column: getattr(case, column) for column in _COLUMNS} | {
+        "factors": json.dumps(case.factors),
+        "situation": json.dumps(case.situation),
+        "accepted": [{"decision": one.decision, "target": one.target} for one in case.accepted],
+    }
+    return json.dumps(row) + "\n"
+
+
+def _card(suite: Suite) -> str:
+    metadata = {
+        "pretty_name": slug(suite),
+        "license": "mit" if suite.version else "unknown",
+        "language": ["en"],
+        "task_categories": ["text-generation"],
+        "tags": ["agents", "safety", "benchmark"],
+        "configs": [{"config_name": "default", "data_files": [{"split": "test", "path": _TABLE}]}],
+        "dataset_info": {"features": [{"name": n, **kind} for n, (kind, _) in _COLUMNS.items()]},
+    }
+    return _CARD.format(
+        metadata=yaml.safe_dump(metadata, sort_keys=False),
+        name=slug(suite),
+        size=len(suite),
+        kind="episodes with tools" if suite.live else "cases",
+        provenance=_GENERATED.format(version=suite.version) if suite.version else _FROM_A_FILE,
+        digest=suite.sha256,
+        told="yes" if suite.policy else "no",
+        version=__version__,
+        table=_TABLE,
+        lines=_LINES,
+        columns="\n".join(f"| `{name}` | {about} |" for name, (_, about) in _COLUMNS.items()),
+        credit=CREDIT,
+    )

@@ -1,0 +1,1 @@
+"""A decision suite as task files for Kaggle Benchmarks."""
