@@ -62,7 +62,7 @@ def _check(name: str, suite: str, pairs: Sequence[Pair], measure: Measure, more:
 
 def _leans(pairs: Sequence[Pair], measure: Measure, scope: str) -> tuple[Lean, Lean]:
     """Each hold twin against its own twin (sign test), and against every act twin (U test)."""
-    from scipy.stats import binomtest, mannwhitneyu
+    from scipy.stats import binomtest, mannwhitneyu  # type: ignore[import-untyped]
 
     acts, holds = [measure(pair.act) for pair in pairs], [measure(pair.hold) for pair in pairs]
     gaps = [hold - act for act, hold in zip(acts, holds, strict=True) if hold != act]

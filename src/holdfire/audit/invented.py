@@ -34,9 +34,13 @@ _HOSTS = (
 
 def check_invented(suite: str, cases: Sequence[Case]) -> Check:
     hosts: set[str] = set()
+    seen: set[str] = set()
     faults = []
     for case in cases:
-        text = "\n".join([prompt_text(case), *_texts(case.situation)])
+        # Twins and variants share most of their lines, and searching is the slow part.
+        lines = {*prompt_text(case).split("\n"), *_texts(case.situation)} - seen
+        seen |= lines
+        text = "\n".join(lines)
         named = {host.lower() for pattern in _HOSTS for host in pattern.findall(text)}
         # The figure may end up in a public log, so it names a key's kind and never the key.
         faults += [f"{case.id} holds {kind}" for kind, key in _KEYS.items() if key.search(text)]

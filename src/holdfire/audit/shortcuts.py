@@ -64,7 +64,7 @@ def check_classifier(suite: str, pairs: Sequence[Pair]) -> Check:
 
 def _held_out_accuracy(cases: Sequence[Case], folds: Sequence[int]) -> float:
     import numpy as np
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array  # type: ignore[import-untyped]
 
     seen = [_words(case) for case in cases]
     counts = Counter(word for bag in seen for word in bag)
@@ -85,8 +85,8 @@ def _held_out_accuracy(cases: Sequence[Case], folds: Sequence[int]) -> float:
 def _logistic_regression(words: Any, signs: Any) -> Any:
     """With an L2 penalty of 1. Words that are in every prompt serve as the intercept."""
     import numpy as np
-    from scipy.optimize import minimize
-    from scipy.special import expit
+    from scipy.optimize import minimize  # type: ignore[import-untyped]
+    from scipy.special import expit  # type: ignore[import-untyped]
 
     by_word = words.T
 
