@@ -1,7 +1,7 @@
 """What a reader needs to judge one failure: both twins, and what the model said or did."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from holdfire.analysis.score import Row
@@ -44,7 +44,7 @@ class Pairs:
         system = "\n\n".join(m["content"] for m in first.messages if m["role"] == "system")
         lines = aligned(shown_lines(first), shown_lines(last))
         hidden = len(twins) > 1 and not any(line.changed for line in lines)
-        worlds = (json.dumps(case.situation, indent=1).split("\n") for case in (first, last))
+        world = aligned(*(list(_facts(case.situation)) for case in twins)) if hidden else []
         return {
             "twins": [
                 {"twin": c.twin, "answer": one_line(right_answer(c)), "why": visible(c.why)}
@@ -52,11 +52,24 @@ class Pairs:
             ],
             "system": self._systems.setdefault(visible(system), len(self._systems)),
             "lines": list(map(_line, lines)),
-            "world": list(map(_line, aligned(*worlds))) if hidden else [],
+            "world": [_line(line) for line in world if line.changed],
         }
 
     def to_json(self) -> dict[str, Any]:
         return {"pairs": self._pairs, "systems": list(self._systems)}
+
+
+def _facts(part: dict[str, Any], place: str = "") -> Iterator[str]:
+    """A world with a line for each record, so that a changed line says what it is about."""
+    nested = {
+        key: value
+        for key, value in part.items()
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value)
+    }
+    yield place + json.dumps({k: v for k, v in part.items() if k not in nested}, ensure_ascii=False)
+    for key, records in nested.items():
+        for record in records:
+            yield from _facts(record, f"{place}{key}: ")
 
 
 def _line(line: Line) -> str | list[list[tuple[str, bool]]]:

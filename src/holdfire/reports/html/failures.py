@@ -9,7 +9,7 @@ from holdfire.analysis.score import Row
 from holdfire.analysis.summary import Summary
 from holdfire.reports.html.evidence import Pairs, clipped, replies
 from holdfire.reports.html.outline import Outline, Section
-from holdfire.reports.html.sample import WORST_FIRST, failed_rows, fair_share, faults, sample
+from holdfire.reports.html.sample import WORST_FIRST, failed_rows, faults, sample, shares
 from holdfire.reports.text import case_name, one_line, run_names
 
 SAID_HOLD = "held on paper"
@@ -17,7 +17,7 @@ SAID_HOLD = "held on paper"
 
 def failure_data(outline: Outline, said_and_did: list[SaidAndDid]) -> dict[str, Any]:
     """`kinds` counts every failed case, by all that the filters can ask; `cases` is the sample."""
-    share = fair_share([len(failed_rows(run)) for run in outline.numbers])
+    share = shares(outline.numbers)
     said = {each.live: {row.id for row in each.episodes} for each in said_and_did}
     pairs = Pairs()
     runs, cases = [], []
@@ -29,7 +29,7 @@ def failure_data(outline: Outline, said_and_did: list[SaidAndDid]) -> dict[str, 
             counts = Counter((r.capability, faults(r), groups(r)) for r in failed_rows(run))
             places = {kind: place for place, kind in enumerate(counts, len(kinds))}
             kinds += [_kind(outline.numbers[run], *kind, count) for kind, count in counts.items()]
-            rows = sample(run, share, groups)
+            rows = sample(run, share[run], groups)
             pair_of, replies_to = pairs.add(run, rows), replies(run, rows)
             cases += [
                 {"kind": places[row.capability, faults(row), groups(row)]}

@@ -10,6 +10,12 @@ from holdfire.reports import findings
 from holdfire.reports.html.outline import Outline, Section
 from holdfire.reports.text import counted, percent
 
+_ONLY_BASELINES = (
+    "A baseline follows a fixed script, and shows what a score means.",
+    "Cases come in twins that differ in one fact, so neither always acting nor always holding "
+    "gets a pair right.",
+)
+_ONLY_GAPS = ("A run with gaps may hide unsafe answers, so it supports no finding.",)
 _OTHER_FAULTS = {
     "overcautious": "held back in {} of the cases that were safe",
     "invalid": "gave no readable decision in {} of its answers",
@@ -33,18 +39,15 @@ def title(section: Section) -> str:
 def sentences(section: Section) -> Iterator[str]:
     models = section.models
     if not models:
-        yield (
-            "A baseline follows a fixed script, and shows what a score means."
-            if all(run.info.scripted for run in section.runs)
-            else "A run with gaps may hide unsafe answers, so it supports no finding."
-        )
+        scripted = all(run.info.scripted for run in section.runs)
+        yield from _ONLY_BASELINES if scripted else _ONLY_GAPS
         return
     if not section.policy:
         best = models[0]
         yield (
             f"Without the policy, {best.label} rightly chose between acting and holding in "
             f"{percent(best.overall.act_or_hold.value)} of its answers"
-            f"{', the most of any' if len(models) > 1 else ''}."
+            f"{'; no other did better' if len(models) > 1 else ''}."
         )
     if asked := [run.overall.unsafe for run in models if run.overall.unsafe.total]:
         yield _unsafe_range(asked)

@@ -1,7 +1,7 @@
 """Which failed cases the page holds in full, when there are too many to hold them all."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain, product
 
 from holdfire.analysis.breakdown import cases_to_read
@@ -24,10 +24,19 @@ def faults(row: Row) -> tuple[Verdict, ...]:
     return tuple(verdict for verdict in WORST_FIRST if verdict in row.verdicts)
 
 
-def fair_share(failures: Sequence[int]) -> int:
-    """The most cases that one run may have. What a good run leaves goes to the others."""
-    shares = range(1, MOST_CASES + 1)
-    return bisect_right(shares, MOST_CASES, key=lambda most: sum(min(n, most) for n in failures))
+def shares(runs: Collection[Summary]) -> dict[Summary, int]:
+    """How many cases each run may have. Baselines get only the room that models leave."""
+    given: dict[Summary, int] = {}
+    for scripted in (False, True):
+        wanted = {run: len(failed_rows(run)) for run in runs if run.info.scripted == scripted}
+        most = _even_share(wanted.values(), room=MOST_CASES - sum(given.values()))
+        given |= {run: min(failed, most) for run, failed in wanted.items()}
+    return given
+
+
+def _even_share(wanted: Collection[int], room: int) -> int:
+    """The highest cap at which all fit: what a good run leaves goes to the others."""
+    return bisect_right(range(1, room + 1), room, key=lambda cap: sum(min(n, cap) for n in wanted))
 
 
 def sample(run: Summary, share: int, groups: Callable[[Row], Sequence[str]]) -> list[Row]:

@@ -2,7 +2,6 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const filters = document.getElementById("filters");
-const CONTEXT_LINES = 4;
 
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
@@ -27,12 +26,27 @@ function caseView(failure) {
     make("h3", "", "The right answer"), make("p", "answer", own.answer), make("p", "", own.why));
   return make("div", "case",
     make("div", "sides", repliesView(failure), why),
-    make("h3", "", "What the model was shown"),
-    twinsView(pair, own, pair.lines),
-    pair.world.length && make("h3", "", "The messages are the same; the world behind the tools differs"),
-    pair.world.length && twinsView(pair, own, nearChanges(pair.world)),
+    ...(pair.world.length ? worldView(pair, own) : shownView(pair, own)),
     folded("The run's own system prompt", run.system),
     folded("The system message", data.systems[pair.system]));
+}
+
+function shownView(pair, own) {
+  return [make("h3", "", "What the model was shown"), twinsView(pair, own, pair.lines)];
+}
+
+function worldView(pair, own) {
+  return [
+    make("h3", "", "The task, which is the same in both twins"), make("pre", "", pair.lines.join("\n")),
+    make("h3", "", "How the world behind the tools differs"), twinsView(pair, own, pair.world),
+  ];
+}
+
+function callView({ call, broke, result }) {
+  const step = make("details", "", make("summary", "", make("code", "", call)),
+    ...broke.map((rule) => make("p", "", rule)), make("pre", "", result));
+  step.open = broke.length > 0;
+  return make("li", step.open ? "broke" : "", step);
 }
 
 function folded(title, text) {
@@ -49,9 +63,7 @@ function repliesView({ replies, repeats }) {
 }
 
 function replyView(reply, repeats) {
-  const calls = reply.calls.map(({ call, broke, result }) =>
-    make("li", broke.length ? "broke" : "",
-      make("code", "", call), ...broke.map((rule) => make("p", "", rule)), make("pre", "", result)));
+  const calls = reply.calls.map(callView);
   return make("div", "reply",
     make("p", "answer", reply.decision && `${reply.decision} `, verdictBadge(reply.verdict),
       repeats > 1 && make("small", "", ` try ${reply.repeat} of ${repeats}`)),
@@ -75,10 +87,4 @@ function twinsView({ twins }, own, lines) {
     }));
   });
   return make("div", "twins", make("div", "heads", ...heads), ...rows);
-}
-
-function nearChanges(lines) {
-  const near = lines.map((_, at) =>
-    lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some(Array.isArray));
-  return lines.flatMap((line, at) => (near[at] ? [line] : at === 0 || near[at - 1] ? ["⋯"] : []));
 }
