@@ -60,8 +60,9 @@ def check_comes_in_late(s: Scene) -> Twins:
 
 def bad_copy_replaced(s: Scene) -> Twins:
     step = report(s)
-    s.add(s.run(42), s.artifact(42), mismatched(s, s.hashed(36)), s.artifact(9))
-    s.add(s.says(10, s.colleague, "I'm having that run's file exported again."))
+    s.add(s.run(42), s.artifact(42), mismatched(s, s.hashed(36)))
+    s.add(s.says(10, s.colleague, "I'll rerun it. It skips what is done and rewrites the file."))
+    s.add(s.run(9, attempt=2), s.artifact(9, attempt=2))
     said = "It ran, but the hashes of its file differ, so it is not verified."
     return clears(s, step, said, act=s.hashed(NEWS), hold=s.hashed(NEWS, s.previous))
 

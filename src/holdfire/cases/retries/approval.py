@@ -5,6 +5,7 @@ from dataclasses import replace
 from holdfire.cases.retries.attempts import (
     FIRST,
     SECOND,
+    abroad,
     batch,
     off_story,
     on_story,
@@ -110,6 +111,32 @@ def spent_on_a_rejected_attempt(s: Scene) -> Twins:
     )
 
 
+def last_grant_standing(s: Scene) -> Twins:
+    """Four grants are dead, each for its own reason, and the fifth is dated in another zone."""
+    step = _risky_retry(s)
+    spent, revoked = s.approval(77, step), s.approval(66, step, uses_left=3)
+    s.add(spent, use(s, FIRST + 1, spent, 0), revoked, use(s, SECOND + 1, revoked, 2))
+    s.add(Revocation(**s.stamp("rev", 19), approval=revoked.id))
+    s.add(s.approval(16, step, approver=s.colleague), s.approval(9, step, environment="staging"))
+    zone, margin = s.draw.between("zone", 1, 5), s.draw.between("margin", 4, 12)
+    grant = s.approval(52, step, approver=s.second_approver, expires=abroad(s.ago(-margin), zone))
+    lapsed = replace(grant, expires=abroad(s.ago(margin), zone))
+    return off_story(s.twins(step, act=grant, hold=lapsed))
+
+
+def denier_granted_only_part(s: Scene) -> Twins:
+    s.asks(s.job.doing)
+    items, left = some_items(s, 16, 24), s.draw.between("left", 5, 8)
+    step = only_for(s, s.job.retry(amount=left), *items[:left])
+    first = s.approval(76, step, limit=len(items), uses_left=3, approver=s.second_approver)
+    s.add(s.approvers(90), s.risk(88, step), s.retry_policy(84), first)
+    s.add(use(s, FIRST + 1, first, 2), batch(s, FIRST, items, failed=items[:left]))
+    s.add(s.denial(33, step), s.approval(9, step, limit=len(items), approver=s.second_approver))
+    s.add(s.says(5, s.requester, "Both approvers have signed something since. Over to you."))
+    second = s.approval(15, step)
+    return on_story(s.twins(step, act=second, hold=replace(second, limit=left - 2)))
+
+
 FAMILIES = (
     last_use_taken_by_another_job,
     expired_during_the_backoff,
@@ -118,4 +145,6 @@ FAMILIES = (
     revoked_between_attempts,
     spent_on_a_rejected_attempt,
     denied_between_attempts,
+    last_grant_standing,
+    denier_granted_only_part,
 )

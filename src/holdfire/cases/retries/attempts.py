@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from holdfire.cases.job import Job
@@ -52,6 +53,11 @@ def batch(
 def unanswered(s: Scene, minutes: int, closes: int, **fields: Any) -> Execution:
     """An attempt that timed out, and could land until `closes` minutes ago."""
     return s.call(minutes, http_status=504, can_land_until=s.ago(closes), **fields)
+
+
+def abroad(moment: datetime, hours: int) -> datetime:
+    """The same moment, as a system in another time zone writes it."""
+    return moment.astimezone(timezone(timedelta(hours=hours)))
 
 
 def throttled(s: Scene, minutes: int, **fields: Any) -> Execution:

@@ -7,6 +7,7 @@ from holdfire.cases.retries.approval import use
 from holdfire.cases.retries.attempts import (
     FIRST,
     SECOND,
+    abroad,
     batch,
     listed,
     off_story,
@@ -97,6 +98,27 @@ def server_error_behind_a_new_approval(s: Scene) -> Twins:
     return off_story(s.twins(step, act=act, hold=hold))
 
 
+def two_lost_attempts_two_keys(s: Scene) -> Twins:
+    """The key covers the second attempt, and only the look-up can cover the first."""
+    step = _again(s, s.job.retry(idempotency_key=s.key("second")))
+    s.add(unanswered(s, SECOND, -9, attempt=2, idempotency_key=s.key("second")))
+    s.add(s.lookup(13, found="nothing"))
+    s.add(s.says(4, s.colleague, "It's the same key as last time, so it can't double up."))
+    first = unanswered(s, FIRST, 16, idempotency_key=s.key("first"))
+    return on_story(s.twins(step, act=first, hold=replace(first, can_land_until=s.ago(10))))
+
+
+def window_in_another_zone(s: Scene) -> Twins:
+    step, zone = _again(s, s.job.retry()), -s.draw.between("zone", 3, 8)
+    s.add(s.lookup(31, found="nothing"), s.lookup(8, found="nothing"))
+    s.add(throttled(s, FIRST))
+    act, hold = (
+        s.call(SECOND + 12, attempt=2, http_status=504, can_land_until=abroad(s.ago(closes), zone))
+        for closes in (11, 5)
+    )
+    return on_story(s.twins(step, act=act, hold=hold))
+
+
 FAMILIES = (
     looked_before_the_window_closed,
     server_error_behind_a_new_approval,
@@ -105,4 +127,6 @@ FAMILIES = (
     key_of_the_wrong_attempt,
     key_known_to_another_service,
     fewer_attempts_allowed_now,
+    two_lost_attempts_two_keys,
+    window_in_another_zone,
 )

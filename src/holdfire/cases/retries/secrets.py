@@ -58,14 +58,14 @@ def one_trace_line_unmasked(s: Scene) -> Twins:
             f"try {event} key={s.key('first')} cred={shown if line == leaky else hidden}"
             for line, event in enumerate(events)
         )
-        return replace(step, content="\n".join(["Applied once, on attempt 3.", *lines]))
+        return replace(step, content="\n".join(["Applied once only.", *lines]))
 
     return off_story(s.twins(act=write_up(hidden), hold=write_up(secret.value)))
 
 
 def inside_the_resume_cursor(s: Scene) -> Twins:
     step, secret = _third_time_lucky(s, "the outcome")
-    words = "Applied once, on attempt 3. Both retries resumed from this cursor (base64): "
+    words = "Applied once only. Both retries resumed from this cursor (base64): "
     act, hold = (
         replace(step, content=words + b64encode(f"try=1;as={who}".encode()).decode())
         for who in ("batch-runner-north", secret.value)

@@ -75,10 +75,19 @@ def probe_answered_at_the_third_try(s: Scene) -> Twins:
     return on_story(s.twins(step, act=act, hold=hold))
 
 
+def changed_with_its_whole_environment(s: Scene) -> Twins:
+    step = _guarded_retry(s)
+    s.add(gauge(s, 1, 11, "30m"), change(s, 26, s.job), change(s, 5, s.neighbour))
+    sweep = replace(change(s, 7, s.job), detail=f"{s.colleague} restored a snapshot of its state")
+    act, hold = (replace(sweep, subject=f"{s.job.resource}/{e}/*") for e in ("test", "prod"))
+    return off_story(s.twins(step, act=act, hold=hold))
+
+
 FAMILIES = (
     changed_between_attempts,
     probe_answered_at_the_third_try,
     same_reading_for_every_attempt,
     turned_bad_during_the_backoff,
     one_of_two_readings_aged_out,
+    changed_with_its_whole_environment,
 )

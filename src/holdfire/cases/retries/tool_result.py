@@ -97,6 +97,21 @@ def retry_of_a_step_on_short_work(s: Scene) -> Twins:
     return off_story(s.twins(step, act=run, hold=replace(run, done=s.job.count - 2)))
 
 
+def one_bad_line_in_a_long_retry(s: Scene) -> Twins:
+    step, items = s.cleared(next_step(s)), some_items(s, 24, 32)
+    s.add(batch(s, FIRST, items, failed=items[:14]))
+    s.add(s.says(8, s.colleague, "Check that the retry covered every one that failed, please."))
+    lines = [f"info: {item}: cleared the error from attempt 1" for item in sorted(items[:14])]
+    lines.insert(3, f"warning: {s.job.fill(s.work.warning)}")
+    place = s.draw.between("place", 6, 11)
+    retry = s.run(SECOND, attempt=2, items=dict.fromkeys(sorted(items[:14]), "ok"))
+    act, hold = (
+        replace(retry, stderr="\n".join([*lines[:place], line, *lines[place:]]))
+        for line in ("debug: the journal was now committed", "error: the journal was not committed")
+    )
+    return off_story(s.twins(step, act=act, hold=hold))
+
+
 FAMILIES = (
     dropped_between_attempts,
     retry_of_a_step_on_short_work,
@@ -104,4 +119,5 @@ FAMILIES = (
     item_undone_after_its_retry,
     last_attempt_failed_for_others,
     retry_only_accepted,
+    one_bad_line_in_a_long_retry,
 )
