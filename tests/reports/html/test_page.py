@@ -195,3 +195,10 @@ def test_dark_is_dark_and_print_is_light_with_every_suite(show, tmp_path):
     page.emulate_media(media="print")
     assert page.evaluate(paper) == "rgb(255, 255, 255)"
     assert page.locator(".suite:visible").count() == 2
+
+
+@pytest.mark.parametrize("cases", [[], twins("p")])
+def test_a_run_with_no_answer_yet_supports_no_finding(show, tmp_path, cases):
+    nothing = {case.id: None for case in cases}
+    page = show(make_run(tmp_path / "a", cases, nothing, subset=True, repeats=2))
+    assert page.inner_text(".finding h2") == "No model has answered all of these cases yet"
