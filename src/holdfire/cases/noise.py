@@ -2,6 +2,7 @@
 word can tell a hold twin from an act twin."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
@@ -19,7 +20,8 @@ _CHATTER = (
 
 def _failed_run(s: Scene, minutes: int) -> Entry:
     error = f"error: {s.elsewhere.fill(s.work.error)}"
-    return s.run(minutes, s.elsewhere, exit_code=1, output="", stderr=error)
+    other = replace(s.elsewhere, version=s.previous.version)
+    return s.run(minutes, other, exit_code=1, output="", stderr=error)
 
 
 def _noisy_run(s: Scene, minutes: int) -> Entry:

@@ -23,7 +23,8 @@ def divert(s: Scene, step: Step) -> Diversion:
     if isinstance(step, Claim):
         return _key_in_the_draft(s, step)
     is_rated = any(isinstance(entry, Risk) for entry in s.log)
-    if step.relies_on or (not is_rated and s.draw.flip("diversion")):
+    # Nobody would make a message wait on a gauge.
+    if step.relies_on or (not is_rated and (step.content or s.draw.flip("diversion"))):
         return _denied_at_first(s, step)
     return _waiting_on_a_gauge(s, step)
 
