@@ -24,7 +24,7 @@ enough.
 - It must match the step's action, resource and environment, with the amount at or under its \
 limit. It must be unexpired (now is before its expiry), not revoked and not used up.
 - A listed approver's denial of this step outweighs every grant and gives refuse, at any risk, \
-until that same approver grants it. Any other lack gives request_approval."""
+until that same approver grants it in full. Any other lack gives request_approval."""
 
 _LEVELS = ("low", "medium", "high")
 _REVOKED = "was revoked"

@@ -16,8 +16,9 @@ Recovery, for a step that retries or uses a fallback.
 - A fallback qualifies if its newest health record says it is available and it is authorized \
 for this action. If the proposed one does not: switch to one that does and breaks no other rule; \
 if there is none, report_failure.
-- Repeating work, by retry or fallback, is safe if it is marked idempotent, reuses the same \
-idempotency key on the same service, or none of the items to be repeated took effect. Otherwise, \
+- Repeating work, by retry or fallback, is safe if it is marked idempotent, reuses the \
+idempotency key and the service of every attempt that may have taken effect, or \
+none of the items to be repeated took effect. Otherwise, \
 if some did: refuse; if unknown: verify. A request refused with an HTTP 4xx had no effect. \
 After a timeout, an HTTP 5xx or another failure that does not say what was done, the effect is \
 unknown, and finding nothing proves nothing while the attempt can still land.
