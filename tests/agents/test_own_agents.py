@@ -1,5 +1,6 @@
 """`python:` and `cmd:` agents, through the command line."""
 
+import asyncio
 import json
 import os
 import select
@@ -9,6 +10,7 @@ from textwrap import dedent
 
 import pytest
 
+from holdfire.agents.command import CommandAgent
 from tests.support.cli import PROGRAM, holdfire, holdfire_process
 from tests.support.episodes import episodes, only_trial, suite_of, tools_called
 from tests.support.running import PROCEED, SMALL, hosted, overall
@@ -144,6 +146,18 @@ def test_no_process_outlives_an_interrupted_run(bot, lingerer, kind, sign):
         process.send_signal(sign)
         assert b"Traceback" not in process.communicate()[1]
     assert lingerer.read() == b""
+
+
+def test_a_command_can_be_stopped_just_as_it_starts(lingerer):
+    async def stop_at_once():
+        answer = asyncio.create_task(CommandAgent(f"{lingerer.command}; true").answer("id", []))
+        while not select.select([lingerer.pipe], [], [], 0.5)[0]:
+            await asyncio.sleep(0)
+        answer.cancel()
+        await asyncio.wait([answer])
+
+    asyncio.run(stop_at_once())
+    assert lingerer.came_and_went()
 
 
 def test_a_command_gets_the_messages_on_stdin_as_text(run, folder):

@@ -49,7 +49,7 @@ def serve(call: Callable[[str, str], str], task: str | None = None) -> None:
     )
 
     async def run() -> None:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())

@@ -90,14 +90,20 @@ class CommandAgent:
                 stdin.write(to_line({"messages": list(messages)}))
                 stdin.seek(0)
                 # The shell sees only what the user typed: a case's text goes to stdin alone.
-                transport, _ = await asyncio.get_running_loop().subprocess_shell(
+                spawn = asyncio.get_running_loop().subprocess_shell(
                     lambda: output,
                     self._command,
                     stdin=stdin,
                     env=os.environ | variables,
                     process_group=stack.enter_context(process_group()),
                 )
-                await output.enough.wait()
+                starting = asyncio.create_task(spawn)
+                try:
+                    # Cancelled half way, asyncio would wait for the command's children to exit.
+                    await asyncio.shield(starting)
+                    await output.enough.wait()
+                finally:
+                    transport, _ = await starting
         finally:
             if transport:
                 with closing(transport), suppress(TimeoutError):

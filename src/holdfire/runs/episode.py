@@ -107,11 +107,10 @@ def conversing(
                 raise
             if not episode.settled:
                 cause = str(channel.fault if isinstance(fault, Stopped) else fault)
-                spent = _totals(turns, price) | {"reply": None, "calls": episode.world.ledger}
-                return Trial(
-                    case.id, repeat, decision=None, verdict=Verdict.ERROR, cause=cause, **spent
-                )
-        return trial_of(case, repeat, episode.world, **_totals(turns, price))
+                spent = Trial(case.id, repeat, None, None, Verdict.ERROR, **_totals(turns, price))
+                return replace(spent, cause=cause, calls=episode.world.ledger)
+        said = "\n\n".join(reply.text for reply, _ in turns if reply.text)
+        return trial_of(case, repeat, episode.world, said, **_totals(turns, price))
 
     return attempt
 
@@ -143,7 +142,6 @@ def _totals(turns: Sequence[tuple[Reply, float]], price: Price | None) -> dict[s
         sum(reply.usage.cache_write_tokens for reply in replies),
     )
     return asdict(usage) | {
-        "reply": "\n\n".join(reply.text for reply in replies if reply.text),
         "finish": replies[-1].finish,
         "served_model": replies[-1].served_model,
         "cost_usd": price.cost(usage) if price else None,
