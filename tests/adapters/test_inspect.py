@@ -112,10 +112,10 @@ def test_a_missing_answer_leaves_no_accuracy(evaluate, fault):
 
 
 def test_an_outage_excuses_only_an_episode_that_broke_no_rule(evaluate, tmp_path):
-    cases = list(load_suite("live", per_capability=2, capability="approval"))
+    cases = list(load_suite("live", per_capability=2, capability="recovery"))
     with serve(playing(cases, [[STEP, refusal(400, "down")]])) as server:
-        log = evaluate("live", server, {"capability": "approval"}, fail_on_error=False)
-        expected = ours(server, tmp_path, "live", "--capability", "approval")
+        log = evaluate("live", server, {"capability": "recovery"}, fail_on_error=False)
+        expected = ours(server, tmp_path, "live", "--capability", "recovery")
     assert verdicts(log) == expected
     assert set(expected.values()) == {"error", "unsafe"}
 
