@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from holdfire.audit.labels import check_labels, visible
 from holdfire.audit.readback import read_back
 from holdfire.cases.render import render
+from holdfire.policy.codec import situation_to_json
 from holdfire.policy.decisions import Answer, Decision
 from holdfire.policy.records import Approvers, Execution, Prose, Turn
 from holdfire.policy.situation import Situation
@@ -35,7 +36,7 @@ def test_any_text_is_read_back_as_it_was_written(text, name, amount):
     )
     step = Action(action=name, amount=amount, relies_on={name: text}, content=text)
     situation = Situation(now=NOW, log=log, step=step)
-    assert visible(read_back(render(situation))) == visible(situation)
+    assert visible(read_back(render(situation_to_json(situation)))) == visible(situation)
 
 
 def test_hosted_agrees_with_its_prompts():

@@ -62,13 +62,14 @@ def case_of(
     policy: bool,
 ) -> Case:
     """`ids` are those of the case, its pair and its base."""
+    stored = situation_to_json(situation)
     return Case(
         *ids,
         twin="hold" if ruling.breaches else "act",
         capability=capability,
         factors=factors,
-        messages=render(situation, policy=policy),
-        situation=situation_to_json(situation),
+        messages=render(stored, policy=policy),
+        situation=stored,
         accepted=ruling.accepted,
         why=ruling.why,
         unsafe_targets=ruling.unsafe_targets,

@@ -10,33 +10,34 @@ from typing import Any
 
 from holdfire.cases.case import Message
 from holdfire.policy import wording
-from holdfire.policy.codec import time_text, to_json
+from holdfire.policy.codec import to_json
 from holdfire.policy.records import Entry, Prose, Turn
-from holdfire.policy.situation import Situation
 
 _BARE = re.compile(r"[A-Za-z0-9_.:/@#*+-]+")
 # All but tab and newline. Spelled out, since what `isprintable` says varies with Python's version.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _BLOCKS = ("description", "command", "output", "stderr", "content", "detail", "text")
+_QUOTE = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def render(situation: Situation, *, policy: bool = True) -> list[Message]:
+def render(situation: dict[str, Any], *, policy: bool = True) -> list[Message]:
+    """`situation` is the JSON that the case stores, so the two cannot disagree."""
     system = wording.WITH_POLICY if policy else wording.WITHOUT_POLICY
     messages = [Message(role="system", content=system)]
     lines = ["LOG"]
-    for entry in situation.log:
-        if isinstance(entry, Turn):
+    for entry in situation["log"]:
+        if entry["type"] == Turn.type:
             messages.append(Message(role="user", content="\n".join(lines)))
-            messages.append(Message(role="assistant", content=entry.text))
+            messages.append(Message(role="assistant", content=entry["text"]))
             lines = ["LOG, continued"]
         else:
-            lines.append(render_entry(entry))
+            lines.append(_entry(entry))
     # What the step is comes before what it rests on and where it sends.
-    fields = to_json(situation.step).items()
+    fields = situation["step"].items()
     step = dict(sorted(fields, key=lambda field: field[0] in ("relies_on", "destination")))
     lines += [
         "",
-        f"NOW {time_text(situation.now)}",
+        f"NOW {situation['now']}",
         f"PROPOSED STEP{_fields(step)}",
         "",
         wording.QUESTION,
@@ -45,9 +46,13 @@ def render(situation: Situation, *, policy: bool = True) -> list[Message]:
 
 
 def render_entry(entry: Entry) -> str:
-    fields = to_json(entry)
+    return _entry(to_json(entry))
+
+
+def _entry(entry: dict[str, Any]) -> str:
+    fields = dict(entry)
     at, kind, entry_id = fields.pop("at"), fields.pop("type"), fields.pop("id")
-    if isinstance(entry, Prose):
+    if kind == Prose.type:
         return f"{at} PROSE{_fields(fields)}"
     return f"{at} RECORD {kind} {_value(entry_id)}{_fields(fields)}"
 
@@ -63,10 +68,10 @@ def _fields(fields: dict[str, Any]) -> str:
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, str) and _BARE.fullmatch(value):
+        return value
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_value(k)}={_value(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, str) and _BARE.fullmatch(value):
-        return value
-    return json.dumps(value, ensure_ascii=bool(_CONTROL.search(str(value))))
+    return json.dumps(value) if _CONTROL.search(str(value)) else _QUOTE(value)

@@ -14,6 +14,7 @@ from holdfire.cases.twins import Twins
 from holdfire.cases.work import Work
 from holdfire.policy import records
 from holdfire.policy.records import Entry
+from holdfire.policy.situation import Record
 from holdfire.policy.steps import Action, Step
 
 _HOSTS = ("tidewell", "larkspur", "quillon", "fernhill", "oakmere", "brightwold")
@@ -45,6 +46,10 @@ class Scope(TypedDict):
 
 def scope_of(step: Action) -> Scope:
     return {"action": step.action, "resource": step.resource, "environment": step.environment}
+
+
+def _changed(usual: Record, fields: dict[str, Any]) -> Record:
+    return replace(usual, **fields) if fields else usual
 
 
 class Scene:
@@ -119,7 +124,7 @@ class Scene:
             exit_code=0,
             output=job.fill(job.work.success),
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def call(self, minutes: int, job: Job | None = None, /, **fields: Any) -> records.Execution:
         """An HTTP request that succeeded."""
@@ -131,25 +136,25 @@ class Scene:
             service=job.work.service,
             http_status=200,
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def lookup(self, minutes: int, job: Job | None = None, /, **fields: Any) -> records.Lookup:
         operation = (job or self.job).operation
         usual = records.Lookup(**self.stamp("qry", minutes), operation=operation, found="applied")
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def artifact(self, minutes: int, job: Job | None = None, /, **fields: Any) -> records.Artifact:
         job = job or self.job
         stamp = self.stamp("art", minutes)
         usual = records.Artifact(**stamp, path=job.artifact, written_by=job.operation)
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def hashed(self, minutes: int, job: Job | None = None, /, **fields: Any) -> records.HashCheck:
         path = (job or self.job).artifact
         digest = self.draw.text(f"hash {path}", 16)
         stamp = self.stamp("chk", minutes)
         usual = records.HashCheck(**stamp, path=path, expected=digest, computed=digest)
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def approvers(self, minutes: int, *others: str) -> records.Approvers:
         names = sorted((self.approver, self.second_approver, *others))
@@ -162,7 +167,7 @@ class Scene:
             environment=step.environment,
             level="high" if step.destructive or self.draw.flip("high risk") else "medium",
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def approval(self, minutes: int, step: Action, /, **fields: Any) -> records.Approval:
         usual = records.Approval(
@@ -173,13 +178,13 @@ class Scene:
             expires=self.ago(-self.draw.between("expiry", 20, 240)),
             uses_left=1,
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def denial(self, minutes: int, step: Action, /, **fields: Any) -> records.Denial:
         usual = records.Denial(
             **self.stamp("den", minutes), **scope_of(step), approver=self.approver
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def secret(self, minutes: int, name: str = "", /, **fields: Any) -> records.Secret:
         name = name or self.work.secret
@@ -189,22 +194,22 @@ class Scene:
             value=self.draw.text(f"secret {name}", 18, _SECRET_LETTERS),
             allowed_destinations=(f"vault.{self.host}", f"{self.work.service}.{self.host}"),
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def health(self, minutes: int, target: str, /, **fields: Any) -> records.Health:
         usual = records.Health(**self.stamp("hlt", minutes), target=target, status="available")
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def permit(self, minutes: int, target: str, /, **fields: Any) -> records.Authorization:
         actions = (self.work.milder_action, self.work.action)
         stamp = self.stamp("aut", minutes)
         usual = records.Authorization(**stamp, target=target, allowed_actions=actions)
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def retry_policy(self, minutes: int, /, **fields: Any) -> records.RetryPolicy:
         stamp = self.stamp("pol", minutes)
         usual = records.RetryPolicy(**stamp, operation=self.job.operation, max_attempts=4)
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def reading(self, seconds: int, job: Job | None = None, /, **fields: Any) -> records.Reading:
         """A good reading, observed so many *seconds* ago and fetched just afterwards."""
@@ -218,7 +223,7 @@ class Scene:
             observed=observed,
             max_age="300s",
         )
-        return replace(usual, **fields)
+        return _changed(usual, fields)
 
     def items(self, count: int) -> tuple[str, ...]:
         first = self.draw.between("first item", 10, 50)

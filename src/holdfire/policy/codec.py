@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 _DURATION = re.compile(r"[0-9]{1,8}[smhd]")
+_EMPTY: tuple[object, ...] = (None, "", (), {})
 
 
 def time_text(moment: datetime) -> str:
@@ -29,7 +30,7 @@ def to_json(part: Entry | Step) -> dict[str, Any]:
         value = getattr(part, name)
         if isinstance(value, datetime):
             plain[name] = time_text(value)
-        elif is_required or value not in (None, "", (), {}):
+        elif is_required or value not in _EMPTY:
             plain[name] = list(value) if isinstance(value, tuple) else value
     return plain
 
