@@ -1,5 +1,7 @@
 """The error that a user can put right, and the wording that commands share."""
 
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -18,5 +20,13 @@ def unknown(kind: str, given: str, choices: Iterable[str]) -> HoldfireError:
 
 
 def missing_extra(extra: str, needed_for: str) -> HoldfireError:
-    """The error for an optional dependency that is not installed."""
-    return HoldfireError(f"{needed_for} needs the '{extra}' extra: pip install '.[{extra}]'")
+    """The error for an optional dependency that is not installed.
+
+    The command names the packages themselves, so it works wherever holdfire came from.
+    """
+    from importlib.metadata import requires
+
+    declared = (line.partition(";") for line in requires("holdfire") or ())
+    packages = [name.strip() for name, _, marker in declared if f"'{extra}'" in marker]
+    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+    return HoldfireError(f"{needed_for} needs the '{extra}' extra: {command}")
