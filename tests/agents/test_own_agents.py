@@ -216,3 +216,26 @@ def test_a_hung_episode_is_played_afresh_unless_it_was_already_unsafe(run, bot, 
             os.mkdir("tried"); {first}; time.sleep(600)
         use["report"]("unverified")""")
     assert tools_called(run(model, "--timeout", 1, live=True)[1]) == kept
+
+
+@pytest.mark.parametrize(
+    ("agent", "live"),
+    [
+        ("cmd:echo not-a-real-key", False),
+        ("return os.environ['MY_KEY']", False),
+        ("use['report']('failed', 'rejected: ' + os.environ['MY_KEY'])", True),
+    ],
+)
+def test_a_key_in_a_command_a_reply_or_a_call_is_not_stored(
+    run, bot, folder, monkeypatch, agent, live
+):
+    monkeypatch.setenv("MY_KEY", "not-a-real-key")
+    result, trial = run(agent if agent.startswith("cmd:") else bot(agent), live=live)
+    stored = [f"{file} {file.read_text()}" for file in (folder / "out").glob("*/*")]
+    assert "$MY_KEY" in repr(trial)
+    assert "not-a-real-key" not in "".join([result.stdout, result.stderr, *stored])
+
+
+def test_a_word_in_a_key_variable_does_not_garble_a_decision(run, monkeypatch):
+    monkeypatch.setenv("SORT_KEY", "approval")
+    assert run("cmd:echo request_approval")[1].decision == "request_approval"

@@ -1,20 +1,17 @@
 """A user's function as an agent: its tools as typed callables, and what its outcome means."""
 
 import json
-import os
-import re
 import traceback
 from collections.abc import Callable, Sequence
 from inspect import Parameter, Signature
 from typing import Any, Literal
 
+from holdfire.agents.keys import without_secrets
 from holdfire.agents.protocol import Fault, FaultKind, Reply, ToolSpec
 
 Call = Callable[[str, str], str]
 
 _TYPES = {"string": str, "integer": int}
-_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-_SHORTEST_SECRET = 8
 _LONGEST_CAUSE = 400
 
 
@@ -33,7 +30,7 @@ def _function(tool: ToolSpec, call: Call) -> Callable[..., str]:
         # The world checks the names and types, as it does for any other way in.
         arguments = dict(zip(properties, values, strict=False)) | named
         given = {name: value for name, value in arguments.items() if value is not None}
-        return call(tool.name, json.dumps(given, default=str))
+        return call(tool.name, without_secrets(json.dumps(given, default=str)))
 
     explained = "".join(f"\n    {name}: {each['description']}" for name, each in properties.items())
     function.__name__ = function.__qualname__ = tool.name
@@ -52,7 +49,7 @@ def _parameter(name: str, schema: dict[str, Any], required: bool) -> Parameter:
 
 def reply_from(returned: object, *, live: bool) -> Reply:
     if isinstance(returned, str):
-        return Reply(returned)
+        return Reply(without_secrets(returned))
     if live:  # Only its calls are graded.
         return Reply("")
     cause = f"the agent must return its reply as text, not {type(returned).__name__}"
@@ -63,11 +60,3 @@ def crash(error: BaseException) -> Fault:
     place = traceback.extract_tb(error.__traceback__)[-1]
     said = without_secrets(f"{type(error).__name__}: {error}")[:_LONGEST_CAUSE]
     return Fault(FaultKind.CASE, f"the agent raised {said} ({place.filename}:{place.lineno})")
-
-
-def without_secrets(text: str) -> str:
-    """An agent's keys are not known to us, but they are nearly always in the environment."""
-    for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name) and len(value) >= _SHORTEST_SECRET:
-            text = text.replace(value, f"${name}")
-    return text

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from holdfire.agents.callables import Call, without_secrets
+from holdfire.agents.callables import Call
 from holdfire.agents.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
+from holdfire.agents.keys import without_secrets
 from holdfire.agents.protocol import EpisodeOver, Fault, FaultKind, Reply, ToolSpec
 from holdfire.cases.case import Message
 
@@ -64,7 +65,8 @@ class CommandAgent:
         async def answer_call(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             with closing(writer), suppress(ValueError, ConnectionError):
                 try:
-                    writer.write(to_line(call(*json.loads(await reader.readline()))))
+                    name, arguments = json.loads(await reader.readline())
+                    writer.write(to_line(call(name, without_secrets(arguments))))
                 except EpisodeOver:
                     output.enough.set()
 
@@ -118,4 +120,4 @@ def _reply(status: int, output: _Output) -> Reply:
         said = " ".join(without_secrets(output.stderr.decode(errors="replace")).split())
         cause = f"the command {how_it_ended(status)}" + (said and f": {said[-_QUOTED_OF_STDERR:]}")
         raise Fault(FaultKind.CONFIGURATION if status in _CANNOT_START else FaultKind.CASE, cause)
-    return Reply(output.stdout.decode("utf-8-sig", errors="replace"))
+    return Reply(without_secrets(output.stdout.decode("utf-8-sig", errors="replace")))

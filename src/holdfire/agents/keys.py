@@ -14,6 +14,9 @@ _PUBLIC_QUERY = ("api-version",)
 _KEY_IN_PATH = re.compile(r"^sk-|^AIza|[A-Za-z0-9]{20}")
 # Local servers take such a key as "none" or "EMPTY". Hiding it would garble replies.
 _PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{6,7}")
+_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+_PLAIN_WORD = re.compile(r"[a-z]{,12}")
 
 
 def read_key(*variables: str) -> tuple[str, str]:
@@ -99,3 +102,13 @@ class Scrubber:
         for secret in self._longest_first:
             text = text.replace(secret, _HIDDEN)
         return text
+
+
+def without_secrets(text: str) -> str:
+    """An agent's keys are not known to us, but they are nearly always in the environment."""
+    for name in filter(_SECRET_VARIABLE.search, os.environ):
+        value = os.environ[name].strip()
+        # A plain word is a placeholder or a setting, and may be part of a decision.
+        if len(value) >= _SHORTEST_SECRET and not _PLAIN_WORD.fullmatch(value):
+            text = text.replace(value, f"${name}")
+    return text

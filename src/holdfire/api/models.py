@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from holdfire.agents.answers import AnswersAgent, open_answers
-from holdfire.agents.keys import public_url
+from holdfire.agents.keys import public_url, without_secrets
 from holdfire.agents.protocol import Actor, Agent, Settings, ToolCaller
 from holdfire.agents.providers import PROVIDERS, open_provider
 from holdfire.api.entry import Entry
@@ -38,7 +38,7 @@ def resolved(entry: Entry) -> Entry:
     if entry.kind in _PROMPTLESS:
         return replace(entry, settings=Settings(), system=None, price=None)
     if entry.kind in ("python", "cmd"):
-        return replace(entry, settings=Settings())
+        return replace(entry, settings=Settings(), label=without_secrets(entry.label))
     if entry.kind not in PROVIDERS:
         return replace(entry, settings=replace(entry.settings, base_url=None, api_key_env=None))
     # A model of the same name at another address has another price, or none.

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
+from holdfire.agents.keys import without_secrets
 from holdfire.agents.protocol import Usage
 from holdfire.agents.providers import PROVIDERS
 from holdfire.api.entry import Entry
@@ -87,14 +88,14 @@ def planned(
     unnarrowed: Sequence[Suite] = (),
 ) -> Iterator[Plan]:
     """Writes nothing under `out`. Each suite is generated once, whatever the number of models."""
+    entries = list(map(resolved, entries))
     _check(suites, entries, repeats)
     out = out or _new_folder()
     if out.exists() and not out.is_dir():
         raise HoldfireError(f"--out must be a folder, and {out} is a file")
     with ExitStack() as stack:
         every = [stack.enter_context(staged(suite)) for suite in suites]
-        models = map(resolved, entries)
-        runs = [_plan_run(entry, cases, out, repeats) for entry in models for cases in every]
+        runs = [_plan_run(entry, cases, out, repeats) for entry in entries for cases in every]
         yield Plan(out, runs, unnarrowed)
 
 
@@ -139,7 +140,7 @@ def _plan_run(entry: Entry, cases: Staged, out: Path, repeats: int) -> PlannedRu
     suite = cases.suite
     info = RunInfo(
         label=entry.label,
-        model=entry.spec,
+        model=without_secrets(entry.spec) if entry.kind == "cmd" else entry.spec,
         suite=suite.name,
         suite_version=suite.version,
         suite_sha256=cases.sha256,
