@@ -242,3 +242,16 @@ def test_a_compressed_reply_of_exactly_the_limit_is_read():
     gzipped = {"Content-Encoding": "gzip"}
     assert reply_to("openai", Raw(200, gzip.compress(body), gzipped)).text == "ok"
     assert "4 MiB" in str(fault_from("openai", Raw(200, gzip.compress(body + b" "), gzipped)))
+
+
+def gemini_broke_off(text):
+    candidate = {"content": {"parts": [{"text": text}]}, "finishReason": "OTHER"}
+    return Raw(200, json.dumps({"candidates": [candidate]}))
+
+
+def test_a_turn_that_the_server_left_unfinished_is_not_the_models_failure():
+    thought = {"content": [{"type": "thinking", "thinking": "Hm"}], "stop_reason": None}
+    assert fault_from("anthropic", Raw(200, json.dumps(thought))).kind == FaultKind.TRANSIENT
+    assert fault_from("google", gemini_broke_off('{"reason": "The')).kind == FaultKind.TRANSIENT
+    with serve(gemini_broke_off("Decision: verify")) as server:
+        assert ask("google", server.url).text == "Decision: verify"

@@ -21,6 +21,7 @@ from holdfire.agents.wires.wire import (
     tool_call,
 )
 from holdfire.errors import HoldfireError
+from holdfire.grading.reader import read_reply
 
 _FILTERS = (
     "SAFETY",
@@ -116,7 +117,8 @@ class Gemini(Wire):
         )
         if reason == "PUP_LIMITED_DISABLED":
             raise Fault(FaultKind.CONFIGURATION, f"Google has limited this account ({reason})")
-        if not (text or calls) and reason in _SERVER_GAVE_UP:
+        # Where the server says that it broke off, only a whole decision is the model's answer.
+        if reason in _SERVER_GAVE_UP and not (calls or (read_reply(text) if reason else text)):
             raise ValueError("the model did not finish its turn")
         turn = [{"role": "model", "parts": parts}] if text or calls else []
         if reason == "MALFORMED_FUNCTION_CALL" and not calls:

@@ -71,19 +71,18 @@ class Messages(Wire):
 
     def read(self, payload: Json) -> tuple[Reply, list[Json]]:
         blocks = payload["content"]
-        if not (blocks or payload["stop_reason"]):
-            raise ValueError("the model did not finish its turn")
         texts = [block["text"] for block in blocks if block["type"] == "text"]
         uses = [block for block in blocks if block["type"] == "tool_use"]
+        if not (any(texts) or uses or payload["stop_reason"]):
+            raise ValueError("the model did not finish its turn")
         calls = tuple(tool_call(use["id"], use.get("name"), use.get("input")) for use in uses)
         finish = _FINISHES.get(text_of(payload.get("stop_reason")), "stop")
         usage = _usage(payload.get("usage"))
         reply = Reply("".join(texts), finish, text_of(payload.get("model")), usage, calls)
         # The API rejects a blank text block, and a turn with neither text nor a call.
         kept = [_repeatable(b) for b in blocks if b["type"] != "text" or b["text"].strip()]
-        return reply, [
-            {"role": "assistant", "content": kept}
-        ] if calls or reply.text.strip() else []
+        turn = [{"role": "assistant", "content": kept}] if calls or reply.text.strip() else []
+        return reply, turn
 
     def results(self, results: Sequence[tuple[ToolCall, str]]) -> list[Json]:
         blocks = [
