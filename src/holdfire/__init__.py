@@ -19,18 +19,27 @@ __all__ = [
     "summarise",
 ]
 
+_HOMES = {
+    "analysis.summary": ("Summary", "summarise"),
+    "api.public": ("compare", "judge", "run"),
+    "runs.folder": ("Run", "load_run"),
+    "suites.catalog": ("load_suite",),
+    "suites.suite": ("Suite",),
+}
+
 if TYPE_CHECKING:
     from holdfire.analysis.summary import Summary, summarise
-    from holdfire.api.public import compare, judge, load_run, run
-    from holdfire.runs.folder import Run
+    from holdfire.api.public import compare, judge, run
+    from holdfire.runs.folder import Run, load_run
     from holdfire.suites.catalog import load_suite
     from holdfire.suites.suite import Suite
 else:
 
     def __getattr__(name: str) -> object:
         # On first use, so that every command does not pay for importing all of them.
-        if name in __all__:
-            return getattr(import_module("holdfire.api.public"), name)
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"holdfire.{home}"), name)
         raise AttributeError(f"module 'holdfire' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

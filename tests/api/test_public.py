@@ -60,3 +60,26 @@ def test_judging_a_cases_situation_gives_its_label(small):
     assert all(holdfire.judge(case.situation).accepted == case.accepted for case in small)
     with pytest.raises(holdfire.HoldfireError, match="not a situation"):
         holdfire.judge({"log": []})
+
+
+def test_an_incomplete_run_is_not_compared(tmp_path, small):
+    old = holdfire.run(small, careful, out=tmp_path / "old")
+    with pytest.raises(holdfire.HoldfireError):
+        holdfire.run(small, lambda messages, tools: 1 / 0, out=tmp_path / "new")
+    with pytest.raises(holdfire.HoldfireError, match="is incomplete"):
+        holdfire.compare(old, holdfire.load_run(tmp_path / "new"))
+
+
+def test_the_documented_names_and_attributes_are_kept(tmp_path, small):
+    assert set(holdfire.__all__) == {
+        *("HoldfireError", "Run", "Suite", "Summary"),
+        *("compare", "judge", "load_run", "load_suite", "run", "summarise"),
+    }
+    run = holdfire.run(small, careful, out=tmp_path)
+    summary = holdfire.summarise(run)
+    assert (small.name, small.version, len(small)) == ("hosted", 1, 10)
+    assert (run.path.parent, list(run.cases())) == (tmp_path, list(small))
+    assert {trial.case for trial in run.trials()} == {case.id for case in small}
+    assert (summary.complete, summary.overall.counts["unsafe"]) == (True, 0)
+    assert summary.capabilities["approval"].counts["correct"] == 10
+    assert summary.to_json()["suite_sha256"] == small.sha256

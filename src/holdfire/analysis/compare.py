@@ -106,8 +106,9 @@ def _cases(summary: Summary) -> str:
 def compare(old: Summary, new: Summary) -> Comparison:
     """Compare two complete runs on the same cases."""
     require_same_cases(old, new)
-    if not (old.complete and new.complete):
-        raise ValueError("an incomplete run cannot be compared")
+    for each in (old, new):
+        if not each.complete:
+            raise HoldfireError(f"{each.run.path} is incomplete, so it cannot be compared")
     # Five tries hold a slip more often than one does, and a sign test would call that a change.
     repeats = min(old.info.repeats, new.info.repeats)
     before = {row.id: row.verdicts[:repeats] for row in old.rows}

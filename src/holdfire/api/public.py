@@ -19,7 +19,7 @@ from holdfire.errors import HoldfireError
 from holdfire.policy import judge as judging
 from holdfire.policy.codec import situation_from_json
 from holdfire.policy.ruling import Ruling
-from holdfire.runs.folder import Run, find_runs
+from holdfire.runs.folder import Run
 from holdfire.suites.catalog import load_suite
 from holdfire.suites.suite import Suite
 
@@ -57,14 +57,6 @@ def run(
     if not result.summary.complete:
         raise HoldfireError(f"{result.why_incomplete()}; resume with out={str(plan.out)!r}")
     return result.summary.run
-
-
-def load_run(folder: str | os.PathLike[str]) -> Run:
-    """The one run in or under a folder."""
-    first, *others = find_runs([folder])
-    if others:
-        raise HoldfireError(f"{folder} holds {len(others) + 1} runs; name one, like {first.path}")
-    return first
 
 
 def compare(old: Run | Summary, new: Run | Summary) -> comparing.Comparison:

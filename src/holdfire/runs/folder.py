@@ -102,6 +102,14 @@ def find_runs(folders: Iterable[str | os.PathLike[str]]) -> list[Run]:
     return list(found.values())
 
 
+def load_run(folder: str | os.PathLike[str]) -> Run:
+    """The one run in or under a folder."""
+    first, *others = find_runs([folder])
+    if others:
+        raise HoldfireError(f"{folder} holds {len(others) + 1} runs: name one, like {first.path}")
+    return first
+
+
 def _read_lines(file: Path, parse: Callable[[bytes], _Line]) -> Iterator[_Line]:
     try:
         lines = file.open("rb")

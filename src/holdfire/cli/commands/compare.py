@@ -1,14 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from holdfire.cli.options import AsJson
 from holdfire.cli.output import ExitCode, console, note, print_json
-from holdfire.errors import HoldfireError
-
-if TYPE_CHECKING:
-    from holdfire.runs.folder import Run
 
 
 def command(
@@ -21,8 +17,9 @@ def command(
     from holdfire.analysis.summary import summarise
     from holdfire.reports.comparison import comparison_report
     from holdfire.reports.terminal import print_blocks
+    from holdfire.runs.folder import load_run
 
-    runs = [summarise(_only_run(folder)) for folder in (old, new)]
+    runs = [summarise(load_run(folder)) for folder in (old, new)]
     require_same_cases(*runs)
     if incomplete := [str(each.run.path) for each in runs if not each.complete]:
         note(f"not compared: some cases have no answer in {' and '.join(incomplete)}")
@@ -34,12 +31,3 @@ def command(
         print_blocks(comparison_report(comparison), console())
     if comparison.outcome is Outcome.REGRESSED:
         raise typer.Exit(ExitCode.FAILED)
-
-
-def _only_run(folder: Path) -> "Run":
-    from holdfire.runs.folder import find_runs
-
-    run, *others = find_runs([folder])
-    if others:
-        raise HoldfireError(f"{folder} holds {len(others) + 1} runs: name one, such as {run.path}")
-    return run
