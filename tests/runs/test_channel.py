@@ -31,7 +31,8 @@ def test_a_rate_limit_narrows_the_stream_and_its_end_widens_it_again():
             raise Fault(FaultKind.RATE_LIMIT, "busy", retry_after=0)
         in_flight += 1
         widths.append(in_flight)
-        await asyncio.sleep(0.001)
+        for _ in range(5):  # Turns of the loop, not time, so that load changes nothing.
+            await asyncio.sleep(0)
         in_flight -= 1
 
     results = send_all(Channel(Limits(8, None, 4)), send, 200)

@@ -1,5 +1,6 @@
 """Real processes, ended without warning."""
 
+import math
 import multiprocessing
 import os
 import random
@@ -51,6 +52,8 @@ def test_a_run_killed_again_and_again_ends_with_the_scores_of_an_undisturbed_one
     def respond(request):
         if request.number >= kill_at:
             due.set()
+        if request.number > kill_at + 2:  # However late the kill comes, the run is not over.
+            return Break.HANG
         faulty = random.Random(request.number)
         return faulty.choice(FAULTS) if faulty.random() < 0.2 else mediocre(request)
 
@@ -68,6 +71,7 @@ def test_a_run_killed_again_and_again_ends_with_the_scores_of_an_undisturbed_one
             if chance.random() < 0.5:
                 with (only_run(out).path / "trials.jsonl").open("ab") as trials:
                     trials.write(b'{"case": "torn", "repeat": 0, "re')
+        kill_at = math.inf
         assert 0 < len(answered(only_run(out).attempts())) < 180
         result = next(r for _ in range(20) if (r := holdfire(*args, "--json")).code == 0)
     assert scores(result) == expected
@@ -105,7 +109,9 @@ def test_a_write_that_stops_half_way_leaves_no_half_line(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_001, 200_001))
 
     args = ("run", *SMALL, "--model", "baseline:oracle", "--repeats", 300, "--out", tmp_path)
-    full = holdfire_process(*args, preexec_fn=limit_file_size)
+    # The limit would also cut short a large .pyc, and break that module for every later process.
+    full = holdfire_process(*args, env={"PYTHONDONTWRITEBYTECODE": "1"}, preexec_fn=limit_file_size)
     [run] = find_runs([tmp_path])
-    assert (full.code, (run.path / "trials.jsonl").read_bytes()[-2:]) == (3, b"}\n")
-    assert (holdfire(*args).code, len(list(run.attempts()))) == (0, 3000)
+    assert (full.code, (run.path / "trials.jsonl").read_bytes()[-2:]) == (3, b"}\n"), full.stderr
+    resumed = holdfire(*args)
+    assert (resumed.code, len(list(run.attempts()))) == (0, 3000), resumed.stderr
