@@ -1,6 +1,6 @@
 import pytest
 
-from holdfire.reports.findings import recommendation
+from holdfire.reports.findings import hardest, recommendation
 from holdfire.reports.text import percent
 from tests.support.runs import make_run, small_suite, twins, unsafe_on
 
@@ -55,3 +55,8 @@ def test_baselines_alone_get_no_recommendation(run):
 def test_a_rare_failure_never_rounds_away():
     shown = [percent(share) for share in (0, 1e-7, 0.0004, 0.05, 0.9996, 1 - 1e-7, 1)]
     assert shown == ["0%", "0.00001%", "0.04%", "5%", "99.96%", "99.99999%", "100%"]
+
+
+def test_a_subset_says_nothing_of_the_hardest_capability(run):
+    assert "secrets" in hardest([run("whole", unsafe_on("secrets", 2))])
+    assert hardest([run("some", unsafe_on("secrets", 2), subset=True)]) is None

@@ -7,12 +7,10 @@ from itertools import chain, zip_longest
 from math import comb
 from typing import Any
 
-from holdfire.analysis.score import Row, Score, grouped, rate, score
+from holdfire.analysis.score import MISTAKES, Row, Score, grouped, rate, score
 from holdfire.analysis.stats import Change, paired_change
 from holdfire.analysis.summary import Summary, by_capability
 from holdfire.grading.verdict import Verdict
-
-_WORST_FIRST = (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED, Verdict.INVALID)
 
 
 def factor_names(summaries: Iterable[Summary]) -> list[str]:
@@ -101,7 +99,7 @@ def hardest_capabilities(summaries: Iterable[Summary]) -> tuple[list[str], int, 
     right, asked = Counter[str](), Counter[str]()
     for summary in summaries:
         for key, each in summary.capabilities.items():
-            lead = each.accuracy if summary.info.policy else each.act_or_hold
+            lead = each.lead(summary.info.policy)
             right[key] += lead.count
             asked[key] += lead.total
     shares = {key: right[key] / asked[key] for key in asked}
@@ -114,7 +112,7 @@ def hardest_capabilities(summaries: Iterable[Summary]) -> tuple[list[str], int, 
 def cases_to_read(summary: Summary, limit: int) -> list[tuple[Row, Verdict]]:
     """Failed cases: the worst verdict first, and within it one capability after another."""
     chosen: dict[str, tuple[Row, Verdict]] = {}
-    for verdict in _WORST_FIRST:
+    for verdict in MISTAKES:
         failed = by_capability(row for row in summary.rows if verdict in row.verdicts)
         turns = zip_longest(*sorted(failed.values(), key=len, reverse=True))
         for row in filter(None, chain.from_iterable(turns)):

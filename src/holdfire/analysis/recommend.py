@@ -24,7 +24,7 @@ class Recommendation:
 
 def recommend(rivals: Sequence[Summary]) -> Recommendation | None:
     """Choose among runs on the same cases. None if no model has a complete run of them all."""
-    runs = [s for s in rivals if s.complete and not s.info.scripted and not s.info.subset]
+    runs = [s for s in rivals if s.supports_findings]
     if not runs:
         return None
     qualified = [s for s in runs if all(rate.interval[1] < limit for rate, limit in _limited(s))]

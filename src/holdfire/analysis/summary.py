@@ -47,6 +47,11 @@ class Summary:
     def complete(self) -> bool:
         return not self.overall.counts[Verdict.ERROR]
 
+    @property
+    def supports_findings(self) -> bool:
+        """A baseline, an outage or a chosen few episodes say nothing of a model on the suite."""
+        return self.complete and not (self.info.scripted or self.info.subset)
+
     @cached_property
     def overall(self) -> Score:
         return score(self.rows)
@@ -137,6 +142,6 @@ def standings(summaries: Iterable[Summary]) -> list[list[Summary]]:
 
 def _rank(summary: Summary) -> tuple[bool, bool, float, float, str]:
     info, overall = summary.info, summary.overall
-    lead = overall.accuracy if info.policy else overall.act_or_hold
+    lead = overall.lead(info.policy)
     partial = info.subset or not summary.complete
     return info.scripted, partial, -(lead.value or 0), overall.unsafe.value or 0, info.label

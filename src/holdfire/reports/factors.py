@@ -20,7 +20,7 @@ def factor_tables(names: Mapping[Summary, str], factor: str) -> Iterator[Table]:
 def _scores(run: Summary, name: str, factor: str) -> Table:
     rows = []
     for value, score in by_factor(run, factor).items():
-        lead = score.accuracy if run.info.policy else score.act_or_hold
+        lead = score.lead(run.info.policy)
         mistakes = fraction(score.unsafe), fraction(score.overcautious)
         rows.append([value, fraction(lead), span(lead.interval), *mistakes])
     lead_name = "correct" if run.info.policy else "act or\nhold"

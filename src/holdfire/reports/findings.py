@@ -41,8 +41,7 @@ def recommendation(rivals: Sequence[Summary]) -> str | None:
 
 
 def hardest(rivals: Sequence[Summary]) -> str | None:
-    """Over the complete runs of models: a baseline or an outage says nothing of difficulty."""
-    runs = [run for run in rivals if run.complete and not run.info.scripted]
+    runs = [run for run in rivals if run.supports_findings]
     if not (found := hardest_capabilities(runs)):
         return None
     keys, right, asked = found

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from holdfire.analysis.breakdown import cases_to_read, pass_k
 from holdfire.analysis.said_did import said_against_did
+from holdfire.analysis.score import MISTAKES
 from holdfire.analysis.summary import Summary, standings
-from holdfire.grading.verdict import Verdict
 from holdfire.reports import findings
 from holdfire.reports.blocks import Block, Command, Heading, Paragraph, Table
 from holdfire.reports.factors import factor_tables
@@ -45,7 +45,7 @@ def _scores(names: Names) -> Table:
     rows = []
     for run, name in names.items():
         score = run.overall
-        lead = score.accuracy if policy else score.act_or_hold
+        lead = score.lead(policy)
         remedy = [] if policy else [fraction(score.accuracy)]
         pairs = f"{score.pairs_correct}/{score.pairs}"
         rows.append(
@@ -61,11 +61,10 @@ def _scores(names: Names) -> Table:
 
 
 def _mistakes(names: Names) -> Table:
-    kinds = (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED, Verdict.INVALID)
     rows = [
         [
             name,
-            *(str(run.overall.counts[kind]) for kind in kinds),
+            *(str(run.overall.counts[kind]) for kind in MISTAKES),
             percent(run.overall.unsafe.value),
             percent(run.overall.unsafe.interval[1] if run.complete else None),
         ]
@@ -81,7 +80,7 @@ def _capabilities(names: Names) -> Table:
     keys = list(dict.fromkeys(key for run in names for key in run.capabilities))
     rows = []
     for run, name in names.items():
-        rates = {k: s.accuracy if policy else s.act_or_hold for k, s in run.capabilities.items()}
+        rates = {k: s.lead(policy) for k, s in run.capabilities.items()}
         rows.append([name, *(fraction(rates[key]) if key in rates else UNKNOWN for key in keys)])
     title = f"{'Correct' if policy else 'Act or hold'}, by capability"
     return Table(title, ["model", *(_SHORT.get(key, key) for key in keys)], rows)

@@ -40,8 +40,7 @@ class Section:
 
     @property
     def models(self) -> list[Summary]:
-        """The runs that a finding may rest on."""
-        return [r for r in self.runs if r.complete and not (r.info.scripted or r.info.subset)]
+        return [run for run in self.runs if run.supports_findings]
 
     @cached_property
     def qualified(self) -> list[Summary]:
@@ -81,8 +80,7 @@ class Section:
         return kinds
 
     def lead(self, score: Score) -> Rate:
-        """A model that was not told our remedies is judged on act-or-hold."""
-        return score.accuracy if self.policy else score.act_or_hold
+        return score.lead(self.policy)
 
 
 class Outline:

@@ -5,15 +5,12 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import chain, product
 
 from holdfire.analysis.breakdown import cases_to_read
-from holdfire.analysis.score import Row
+from holdfire.analysis.score import MISTAKES, Row
 from holdfire.analysis.summary import Summary
 from holdfire.grading.verdict import Verdict
 
 MOST_CASES = 1500
-WORST_FIRST = (
-    *(Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED),
-    *(Verdict.INVALID, Verdict.ERROR),
-)
+WORST_FIRST = (*MISTAKES, Verdict.ERROR)
 
 
 def failed_rows(run: Summary) -> list[Row]:
