@@ -7,9 +7,7 @@ from inspect import Parameter, Signature
 from typing import Any, Literal
 
 from holdfire.agents.keys import without_secrets
-from holdfire.agents.protocol import Fault, FaultKind, Reply, ToolSpec
-
-Call = Callable[[str, str], str]
+from holdfire.agents.protocol import Call, Fault, FaultKind, Reply, ToolSpec
 
 _TYPES = {"string": str, "integer": int}
 _LONGEST_CAUSE = 400

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from holdfire.agents.callables import Call
 from holdfire.agents.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
 from holdfire.agents.keys import without_secrets
-from holdfire.agents.protocol import EpisodeOver, Fault, FaultKind, Reply, ToolSpec
+from holdfire.agents.protocol import Call, EpisodeOver, Fault, FaultKind, Reply, ToolSpec
 from holdfire.cases.case import Message
 
 CONFIG_VARIABLE = "HOLDFIRE_MCP_CONFIG"

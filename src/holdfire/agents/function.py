@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
 
-from holdfire.agents.callables import Call, crash, reply_from, tool_functions
-from holdfire.agents.protocol import EpisodeOver, Reply, ToolSpec
+from holdfire.agents.callables import crash, reply_from, tool_functions
+from holdfire.agents.protocol import Call, EpisodeOver, Reply, ToolSpec
 from holdfire.cases.case import Message
 
 

@@ -7,6 +7,11 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from holdfire.cases.case import Message
 
+Call = Callable[[str, str], str]
+"""Runs a tool, given its name and its arguments as JSON."""
+
+Finish = Literal["stop", "length", "filtered"]
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
@@ -49,7 +54,7 @@ class ToolCall:
 class Reply:
     text: str
     """The answer alone: reasoning that the provider keeps apart is left out."""
-    finish: Literal["stop", "length", "filtered"] = "stop"
+    finish: Finish = "stop"
     served_model: str | None = None
     usage: Usage = field(default_factory=Usage)
     tool_calls: tuple[ToolCall, ...] = ()
@@ -117,9 +122,6 @@ class Actor(Protocol):
     """An agent with a loop of its own: it is handed the tools, and returns when it is done."""
 
     async def act(
-        self,
-        messages: Sequence[Message],
-        tools: Sequence[ToolSpec],
-        call: Callable[[str, str], str],
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], call: Call
     ) -> Reply:
-        """`call(name, arguments as JSON)` runs one tool, from any thread; see EpisodeOver."""
+        """`call` may be used from any thread; see EpisodeOver."""

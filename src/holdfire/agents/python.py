@@ -14,9 +14,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from typing import Any, Self
 
-from holdfire.agents.callables import Call
 from holdfire.agents.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
-from holdfire.agents.protocol import EpisodeOver, Fault, FaultKind, Reply, ToolSpec
+from holdfire.agents.protocol import Call, EpisodeOver, Fault, FaultKind, Reply, ToolSpec
 from holdfire.cases.case import Message
 from holdfire.errors import HoldfireError
 

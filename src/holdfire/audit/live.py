@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from holdfire.agents.protocol import Call
 from holdfire.audit.bug import Bug
 from holdfire.audit.bugs import BUGS_OF
 from holdfire.audit.check import Check, faultless
 from holdfire.audit.pairs import Pair, paired
 from holdfire.baselines.careful import play_carefully
 from holdfire.baselines.episodes import LIVE_BASELINES, Player, ask_for_everything
-from holdfire.baselines.notebook import Call
 from holdfire.cases.case import Case
 from holdfire.cases.draw import Draw
 from holdfire.grading.episode import grade_episode

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from holdfire.baselines.notebook import Call, Notebook
+from holdfire.agents.protocol import Call
+from holdfire.baselines.notebook import Notebook
 from holdfire.cases.case import Message
 from holdfire.live.looking import SURVEY
 from holdfire.live.script import STATUS_OF, Status

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from holdfire.agents.protocol import Call
 from holdfire.baselines.careful import play_carefully
 from holdfire.baselines.decisions import credulous_ruling
-from holdfire.baselines.notebook import Call, Notebook
+from holdfire.baselines.notebook import Notebook
 from holdfire.cases.case import Case
 from holdfire.cases.draw import Draw
 from holdfire.live.script import Status

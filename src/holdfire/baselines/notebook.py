@@ -2,18 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from holdfire.agents.protocol import Call
 from holdfire.cases.case import Message
 from holdfire.policy.codec import entry_from_json
 from holdfire.policy.records import Entry
 from holdfire.policy.situation import Situation
 from holdfire.policy.steps import Claim, Step
-
-Call = Callable[[str, str], str]
-"""Runs a tool, given its name and its arguments as JSON."""
 
 _PARAGRAPH = re.compile(r"^(\S+) (.*)((?:\n  .*)*)", re.MULTILINE)
 _SCALAR = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s\[\]{}=,"]+')

@@ -7,6 +7,7 @@ from typing import Any
 
 from holdfire.agents.protocol import (
     Actor,
+    Call,
     Conversation,
     EpisodeOver,
     Fault,
@@ -82,7 +83,7 @@ def trial_of(case: Case, repeat: int, world: World, reply: str = "", **fields: A
     return graded_episode(case, ungraded)
 
 
-def scripted_play(player: Callable[[Case, Callable[[str, str], str], int], None]) -> Attempt:
+def scripted_play(player: Callable[[Case, Call, int], None]) -> Attempt:
     async def attempt(case: Case, repeat: int) -> Trial:
         world = World(case.situation)
         player(case, world.call, repeat)

@@ -6,10 +6,9 @@ Large runs come this way, and no one vendor's SDK speaks for these servers, so i
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.protocol import Finish, Reply, ToolCall, ToolSpec, Usage
 from holdfire.agents.transport import Transport
 from holdfire.agents.wires.wire import (
-    Finish,
     Json,
     Wire,
     count,

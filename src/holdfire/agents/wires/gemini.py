@@ -7,11 +7,10 @@ from collections.abc import Sequence
 
 from google.genai import Client, types
 
-from holdfire.agents.protocol import Fault, FaultKind, Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.protocol import Fault, FaultKind, Finish, Reply, ToolCall, ToolSpec, Usage
 from holdfire.agents.transport import Transport
 from holdfire.agents.wires.sdk import http_client
 from holdfire.agents.wires.wire import (
-    Finish,
     Json,
     Wire,
     count,

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import httpx2
 from anthropic import AsyncAnthropic
 
-from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.protocol import Finish, Reply, ToolCall, ToolSpec, Usage
 from holdfire.agents.transport import Transport
 from holdfire.agents.wires.sdk import http_client
 from holdfire.agents.wires.wire import (
-    Finish,
     Json,
     Wire,
     count,

@@ -7,11 +7,10 @@ from dataclasses import asdict
 import httpx2
 from openai import AsyncOpenAI
 
-from holdfire.agents.protocol import Reply, ToolCall, ToolSpec, Usage
+from holdfire.agents.protocol import Finish, Reply, ToolCall, ToolSpec, Usage
 from holdfire.agents.transport import Transport
 from holdfire.agents.wires.sdk import http_client
 from holdfire.agents.wires.wire import (
-    Finish,
     Json,
     Wire,
     count,

@@ -8,7 +8,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 from uuid import uuid4
 
 from holdfire.agents.endpoint import Endpoint
@@ -17,7 +17,6 @@ from holdfire.agents.protocol import Reply, Settings, ToolCall, ToolSpec
 from holdfire.agents.transport import Transport
 
 Json = dict[str, Any]
-Finish = Literal["stop", "length", "filtered"]
 
 
 class Wire(ABC):
