@@ -56,8 +56,8 @@ async def run_jobs(jobs: Sequence[Job], budget: Budget | None) -> None:
 
 async def _run_job(job: Job, budget: Budget | None) -> None:
     async with asyncio.TaskGroup() as group:
-        count = job.channel.limits.concurrency
-        workers = [group.create_task(_work(job, budget)) for _ in range(count)]
+        count, turn = job.channel.limits.concurrency, asyncio.Lock()
+        workers = [group.create_task(_work(job, budget, turn)) for _ in range(count)]
         guard = group.create_task(_cancel_once_stopped(job.channel, workers))
         await asyncio.wait(workers)
         guard.cancel()
@@ -72,7 +72,7 @@ async def _cancel_once_stopped(channel: Channel, workers: list[asyncio.Task[None
         worker.cancel()
 
 
-async def _work(job: Job, budget: Budget | None) -> None:
+async def _work(job: Job, budget: Budget | None, turn: asyncio.Lock) -> None:
     for question in job.questions:
         if job.channel.fault or (budget and job.account and not await budget.admit(job.account)):
             return
@@ -82,7 +82,9 @@ async def _work(job: Job, budget: Budget | None) -> None:
             budget.settle(job.account, trial.cost_usd if trial else None, answered=answered)
         if trial:
             _store(job, question.writer, trial)
-        await asyncio.sleep(0)  # A script never waits, and would hold up every other model.
+        # One at a time, or workers whose replies came together all wait for the last to send.
+        async with turn:
+            await asyncio.sleep(0)  # A script never waits, and would hold up every other model.
 
 
 async def _try(attempt: Attempt, question: Question) -> Trial | None:
