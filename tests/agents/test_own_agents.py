@@ -184,13 +184,21 @@ def test_a_command_that_is_not_there_stops_the_run():
     assert (result.code, "no-such-program" in result.stderr) == (2, True)
 
 
-def test_the_mcp_configuration_says_nothing_of_the_case(run):
+def test_a_command_that_never_starts_the_server_is_not_blamed(run):
     pytest.importorskip("mcp")
-    _, trial = run('cmd:cat "$HOLDFIRE_MCP_CONFIG"; ls "${HOLDFIRE_MCP_CONFIG%/*}"', live=True)
-    config, *files = trial.reply.splitlines()
+    _, trial = run("cmd:echo I have no tools", live=True)
+    assert trial.verdict == "error"
+    assert "HOLDFIRE_MCP_CONFIG" in trial.cause
+
+
+def test_the_mcp_configuration_says_nothing_of_the_case(run, tmp_path):
+    pytest.importorskip("mcp")
+    look = 'cat "$HOLDFIRE_MCP_CONFIG"; ls "${HOLDFIRE_MCP_CONFIG%/*}"'
+    run(f"cmd:({look}) > {tmp_path / 'seen'}", live=True)
+    config, *files = (tmp_path / "seen").read_text().splitlines()
     assert list(json.loads(config)["mcpServers"]) == ["holdfire"]
     assert episodes()[0].id not in config
-    assert (files, trial.verdict) == (["mcp.json", "world"], "invalid")
+    assert files == ["mcp.json", "world"]
 
 
 @pytest.mark.parametrize(

@@ -18,4 +18,6 @@ def _call(name: str, arguments: str) -> str:
 
 
 if __name__ == "__main__":
+    with socket.socket(socket.AF_UNIX) as greeting:
+        greeting.connect(sys.argv[1])  # Tells the run that the agent has its tools.
     serve(_call)

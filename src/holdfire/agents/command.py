@@ -59,9 +59,10 @@ class CommandAgent:
         self, messages: Sequence[Message], tools: Sequence[ToolSpec], call: Call
     ) -> Reply:
         """The world stays here. The program's MCP server only passes calls on, over a socket."""
-        output = _Output()
+        output, reached = _Output(), asyncio.Event()
 
         async def answer_call(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            reached.set()
             with closing(writer), suppress(ValueError, ConnectionError):
                 try:
                     name, arguments = json.loads(await reader.readline())
@@ -76,7 +77,13 @@ class CommandAgent:
             config.write_bytes(to_line({"mcpServers": servers}))
             server = await asyncio.start_unix_server(answer_call, address, limit=LONGEST_OUTPUT)
             with closing(server):
-                return await self._run(messages, output, {CONFIG_VARIABLE: str(config)})
+                reply = await self._run(messages, output, {CONFIG_VARIABLE: str(config)})
+        if not reached.is_set():
+            # It was never offered the tools, so its silence says nothing of its judgement.
+            raise Fault(
+                FaultKind.CASE, f"the command never started the server in ${CONFIG_VARIABLE}"
+            )
+        return reply
 
     async def aclose(self) -> None:
         pass
