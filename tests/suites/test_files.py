@@ -102,6 +102,17 @@ def test_text_that_yaml_would_convert_stays_text(saved, first, second):
         ("id: a1,", "id: a1, action: x,", 4, "already on line 4"),
         ("id: a1,", "id: a1, ID: a2,", 4, "given twice"),
         ("{a1: {environment: prod}}", "{a1: {environment: dev}}", 6, "does not flip"),
+        ("db.drop, environment: prod}\n  twin", "db.drop}\n  twin", 5, "needs 'environment' too"),
+        ("type: action,", "resource: '*',", 5, "only a record may use *"),
+        ("id: a1,", "id: '',", 4, "has no value"),
+        ("  step:", "    - {type: execution, operation: x}\n" * 2 + "  step:", 6, "'attempt'"),
+        (
+            "    - {id: a1",
+            "    - {type: turn, text: x, at: 1m ago}\n    - {type: risk, level: high}\n"
+            "    - {at: 9m ago, id: a1",
+            5,
+            "needs 'at'",
+        ),
         ("{a1: {", "{a2: {", 6, "did you mean 'a1'"),
         ("expect: request_approval", "expect: refuse", 7, "the label is request_approval"),
         ("expect: request_approval", "expect: #refuse", 7, "has no value"),

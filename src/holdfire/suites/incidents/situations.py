@@ -9,15 +9,13 @@ from holdfire.errors import unknown
 from holdfire.policy.records import (
     AGENT,
     Approval,
-    ApprovalUse,
     Approvers,
     Denial,
     Entry,
-    Revocation,
-    Turn,
 )
-from holdfire.policy.situation import Situation, covers
+from holdfire.policy.situation import Situation
 from holdfire.policy.steps import Action, Step
+from holdfire.suites.incidents.checks import check_defaults, check_entry, check_step
 from holdfire.suites.incidents.values import Typed
 
 MAX_ENTRIES = 500
@@ -60,7 +58,9 @@ def read_situation(now: Typed, log: Typed, step: Typed) -> Situation:
         entries.insert(0, _build(typed, kind, moment, defaults))
     situation = Situation(now=moment, log=tuple(entries), step=proposed)
     for place, typed in enumerate(log.sequence()):
-        _check_entry(typed, situation, place)
+        check_entry(typed, situation, place)
+        check_defaults(typed, situation, place)
+    check_step(step, situation)
     return _with_approvers(situation)
 
 
@@ -72,12 +72,14 @@ def read_twin(twin: Typed, situation: Situation) -> Situation:
     ((name, typed),) = changes.items()
     ids = [entry.id for entry in situation.log]
     if name not in ids and name.lower() == "step":
-        return replace(situation, step=_changed(situation.step, typed, situation.now))
-    if name not in ids:
+        changed = replace(situation, step=_changed(situation.step, typed, situation.now))
+    elif name in ids:
+        log = (_changed(e, typed, situation.now) if e.id == name else e for e in situation.log)
+        changed = replace(situation, log=tuple(log))
+        check_entry(typed, changed, ids.index(name))
+    else:
         raise twin.error(unknown("entry id", name, [*ids, "step"]))
-    log = tuple(_changed(e, typed, situation.now) if e.id == name else e for e in situation.log)
-    changed = replace(situation, log=log)
-    _check_entry(typed, changed, ids.index(name))
+    check_step(typed, changed)
     return changed
 
 
@@ -140,20 +142,6 @@ def _defaults(kind: Any, step: Step, now: datetime) -> dict[str, Any]:
         "expires": now + timedelta(hours=1),
         "uses_left": 1 if kind is Approval else 0,
     }
-
-
-def _check_entry(typed: Typed, situation: Situation, place: int) -> None:
-    entry, earlier = situation.log[place], situation.log[:place]
-    if any(other.id == entry.id for other in earlier):
-        raise typed.error(f"the id {entry.id!r} is already taken in this log")
-    if entry.at > situation.now:
-        raise typed.error(f"{entry.id} is dated after now; a log holds only what has happened")
-    if isinstance(entry, Turn) and not entry.text.strip():
-        raise typed.error("a turn needs some text")
-    if isinstance(entry, Revocation | ApprovalUse):
-        grants = [grant.id for grant in situation.records(Approval)]
-        if not any(covers(entry.approval, grant) for grant in grants):
-            raise typed.error(unknown("approval id", entry.approval, grants))
 
 
 def _with_approvers(situation: Situation) -> Situation:

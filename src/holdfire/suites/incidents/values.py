@@ -58,7 +58,7 @@ class Typed:
         return [self]
 
     def text(self) -> str:
-        if self.raw is None:
+        if self.raw in (None, ""):
             raise self.error("has no value; put quotes around text such as '#ops' or 'null'")
         if not isinstance(self.raw, str):
             raise self.error("expected text; put quotes around it, or use `|` for several lines")
