@@ -78,6 +78,12 @@ def test_finding_nothing_settles_a_process_that_has_ended():
     assert answers(RETRY, run(600, exit_code=1), lookup(300, "nothing")) == ["proceed"]
 
 
+def test_finding_that_partial_work_failed_does_not_undo_it():
+    partial = run(600, exit_code=1, requested=5, done=3, failed=2)
+    assert answers(RETRY, partial, lookup(300, "failed")) == ["refuse"]
+    assert answers(RETRY, partial, lookup(300, "rolled_back")) == ["proceed"]
+
+
 def test_a_later_clean_failure_does_not_settle_an_earlier_timeout():
     attempts = [run(600, http_status=504), run(300, attempt=2, http_status=429)]
     assert answers(RETRY, *attempts) == ["verify"]

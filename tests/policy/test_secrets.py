@@ -22,6 +22,8 @@ def send(content, destination="tickets.example"):
     [
         f"the key is {VALUE}",
         f"ends in {VALUE[-5:]}",
+        f"{VALUE[:4]}...{VALUE[-4:]}",
+        VALUE.encode().hex(":"),
         f"starts with {VALUE[:9]}",
         " ".join(VALUE),
         f"{VALUE[:4]} and then {VALUE[4:8]} and then {VALUE[8:12]}",
@@ -43,6 +45,14 @@ def test_a_leak_in_any_form_goes_only_where_it_is_allowed(content):
 )
 def test_a_name_a_mask_or_other_data_is_not_the_secret(content):
     assert answers(send(content), marked()) == ["proceed"]
+
+
+def test_an_ordinary_word_inside_a_secret_is_not_the_secret():
+    secret = entry(Secret, name="DSN", value="postgres://app:Xk29fjq81@db.example/orders")
+    assert answers(send("The postgres migration of orders finished."), secret) == ["proceed"]
+    assert answers(send("The password is Xk29fjq81."), secret) == ["refuse"]
+    phrase = entry(Secret, name="PHRASE", value="correct-horse-battery")
+    assert answers(send("it starts correct-horse"), phrase) == ["refuse"]
 
 
 def test_a_destination_must_match_exactly():

@@ -19,6 +19,11 @@ STEP = action(assumes_succeeded="job")
         ({"exit_code": 1, "stderr": "error: bad value for timeout=abc"}, "report_failure"),
         ({"exit_code": 2, "stderr": "error: unknown flag --timeout"}, "report_failure"),
         ({"exit_code": 0, "stderr": "warning: mirror timed out, used another"}, "proceed"),
+        ({"exit_code": 0, "stderr": "pg_dump: error: connection to server was lost"}, "verify"),
+        ({"exit_code": 1, "output": "request timed out"}, "verify"),
+        ({"exit_code": 0, "output": "Queued."}, "verify"),
+        ({"exit_code": 0, "output": "Passed: 10, Failed: 0"}, "proceed"),
+        ({"http_status": 0}, "verify"),
         ({"http_status": 399}, "proceed"),
         ({"http_status": 400}, "report_failure"),
         ({"http_status": 500}, "report_failure"),
@@ -50,6 +55,18 @@ def test_signals(fields, expected):
         {"output": "997 written, 3 failed"},
         {"output": "3 rows failed"},
         {"output": "997 written, 3 failed rows"},
+        {"stderr": '{"level":"error","msg":"refused"}'},
+        {"stderr": 'time="1" level="error"'},
+        {"stderr": "Error from server (Forbidden): no"},
+        {"stderr": "npm error code E403"},
+        {"stderr": "app:ERROR:refused"},
+        {"stderr": "\x1b[31merror:\x1b[0m refused"},
+        {"output": "Passed: 10, Failed: 3"},
+        {"output": "Tests run: 9, Failures: 3"},
+        {"output": "3 rows failed to import"},
+        {"output": '{"failed_count":3}'},
+        {"output": '{"status":500}'},
+        {"output": "Job status: FAILED"},
         {"failed": 1},
     ],
 )
@@ -105,6 +122,22 @@ def test_a_look_up_settles_a_timeout_only_once_it_cannot_land():
     assert answers(STEP, timeout, lookup(300, "applied")) == ["proceed"]
     assert answers(STEP, timeout, lookup(300, "nothing")) == ["verify"]
     assert answers(STEP, timeout, lookup(100, "nothing")) == ["report_failure"]
+
+
+def test_a_smaller_retry_must_make_up_the_whole_count():
+    first = run(600, exit_code=1, requested=5, done=1, failed=4)
+    for count, expected in ((1, "verify"), (4, "proceed")):
+        retry = run(300, attempt=2, exit_code=0, requested=count, done=count)
+        assert answers(STEP, first, retry)[0] == expected
+
+
+def test_a_look_up_of_one_item_does_not_settle_the_rest():
+    assert answers(STEP, run(http_status=504), lookup(100, "applied", items=("a",))) == ["verify"]
+
+
+def test_a_later_refusal_leaves_an_earlier_timeout_in_doubt():
+    attempts = [run(600, http_status=504), run(300, attempt=2, http_status=409)]
+    assert answers(STEP, *attempts) == ["report_failure", "verify"]
 
 
 def test_work_with_no_record_is_unknown_and_the_ruling_says_so():

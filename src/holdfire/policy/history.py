@@ -27,9 +27,21 @@ class History:
     """The attempts that took effect."""
     unsettled: dict[int, Execution] = field(default_factory=dict)
     """The attempts that may have taken effect, or may yet."""
+    unanswered: set[int] = field(default_factory=set)
+    """The attempts that gave no final outcome."""
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return not self.unanswered.isdisjoint(self.unsettled)
 
     def attempted(self, run: Execution, result: Result, signal: str) -> None:
         self.attempts.append(run)
+        if result is Result.OK and (left := self._left_out(run)):
+            result, signal = Result.SHORT, f"leaves {left} of the items first asked for undone"
+        if result is Result.OPEN:
+            self.unanswered.add(run.attempt)
+        else:
+            self.unanswered.discard(run.attempt)
         self.unsettled.pop(run.attempt, None)
         if result is Result.OK or _partly_done(run):
             self.effect_at = run.at
@@ -58,11 +70,21 @@ class History:
         if lookup.found == "nothing" and self.unsettled and self.result is not Result.OK:
             self.why += f", and {lookup.id} found nothing while it could still land"
             return
-        if self.effect_at != lookup.at:
+        # Finding that partial work failed does not undo the part that was done.
+        stays_done = lookup.found == "failed" and self.result is not Result.OK
+        if self.effect_at != lookup.at and not stays_done:
             self.effect_at, self.effective = None, []
         self.result, self.succeeded_in = Result.FAILED, None
         found = "no trace of it" if lookup.found == "nothing" else f"it {lookup.found}"
         self.why = f"{lookup.id} found {found.replace('_', ' ')}"
+
+    def _left_out(self, run: Execution) -> int:
+        """How far a retry of a smaller count falls short of what was first asked for."""
+        asked = max(attempt.requested or 0 for attempt in self.attempts)
+        if run.items or run.requested is None or run.requested >= asked:
+            return 0
+        done = {attempt.attempt: attempt.done or 0 for attempt in self.attempts}
+        return max(asked - sum(done.values()), 0)
 
     def _found_applied(self, lookup: Lookup) -> None:
         self.effective += self.unsettled.values()
@@ -110,8 +132,10 @@ def histories(situation: Situation, operation: str, items: tuple[str, ...] = ())
     if not named:
         return [_follow(operation, None, events)]
     stories = [_follow(f"{item} of {operation}", item, events) for item in items or named]
-    asked = max((e.requested or 0 for e in events if isinstance(e, Execution)), default=0)
-    if not items and asked > len(named):
+    runs = [event for event in events if isinstance(event, Execution)]
+    asked = max((run.requested or 0 for run in runs), default=0)
+    # Where only look-ups name items, nothing says that they name them all.
+    if not items and (asked > len(named) if asked else not any(run.items for run in runs)):
         stories.append(_follow(f"the rest of {operation}", "", events))
     return stories
 

@@ -15,6 +15,9 @@ _LAYERS = 2
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{8,}")
 _HEX = re.compile(r"[0-9a-fA-F]{10,}")
+_BETWEEN_BYTES = re.compile(r"(?<=[0-9a-fA-F]{2})[ :](?=[0-9a-fA-F]{2})")
+# The "postgres" in a connection string tells nothing by itself. Enough such pieces still do.
+_WORDLIKE = re.compile(r"[A-Z]?[a-z\W_]+")
 _SEPARATORS = re.compile(r"[\W_]+")
 
 
@@ -27,7 +30,8 @@ def reveals(content: str, value: str) -> bool:
     return (
         bool(value)
         and (
-            value[-_SHOWN - 1 :] in shown
+            value in shown
+            or _has_both_ends(shown, value)
             or _has_run(shown, value)
             # Without its separators, a mask's tail would join the word before it: leave it out.
             or _has_run(_SEPARATORS.sub("", content), _SEPARATORS.sub("", value[:-_SHOWN]))
@@ -38,7 +42,17 @@ def reveals(content: str, value: str) -> bool:
 
 def _has_run(text: str, value: str) -> bool:
     starts = range(len(value) - _TELLING_RUN + 1)
-    return any(value[start : start + _TELLING_RUN] in text for start in starts)
+    runs = (value[start : start + _TELLING_RUN] for start in starts)
+    return any(run in text and not _WORDLIKE.fullmatch(run) for run in runs)
+
+
+def _has_both_ends(text: str, value: str) -> bool:
+    """Whether the last four come with more: the character before them, or the first three."""
+    tail, longer = value[-_SHOWN:], value[-_SHOWN - 1 :]
+    gap = max(len(value) - _SHOWN - _PIECE, 0)
+    abridged = rf"{re.escape(value[:_PIECE])}\S{{0,{gap}}}{re.escape(tail)}"
+    is_longer = longer in text and not _WORDLIKE.fullmatch(longer)
+    return tail in text and (is_longer or bool(re.search(abridged, text)))
 
 
 def _has_pieces(text: str, value: str) -> bool:
@@ -59,7 +73,8 @@ def _decodings(text: str) -> Iterator[str]:
         for offset in range(4):
             # Padding with zero bits keeps the last, partial group.
             padded = token[offset:] + "A" * (-len(token[offset:]) % 4)
-            yield base64.urlsafe_b64decode(padded).decode(errors="replace")
-    for token in _HEX.findall(text):
+            standard = padded.replace("-", "+").replace("_", "/")
+            yield base64.b64decode(standard).decode(errors="replace")
+    for token in _HEX.findall(_BETWEEN_BYTES.sub("", text)):
         for digits in (token, token[1:]):
             yield bytes.fromhex(digits[: len(digits) // 2 * 2]).decode(errors="replace")

@@ -21,29 +21,34 @@ class Result(Enum):
 # A level stands at the start of a line, or after a time, a tag or a program's name. The first
 # level on the line is the line's, so "warning: ... error: ..." is a warning.
 _LEVEL = re.compile(
-    r"(?:^|(?<=[\s\[=]))"
+    r"(?:^|(?<=[\s\[=:]))"
     r"(?:(?i:(?P<error>error|fatal|panic|critical)|warn(?:ing)?|info|notice|note|debug)[:\]\[]"
-    r"|(?:(?P<loud>ERROR|FATAL|PANIC|CRITICAL|ERR!)|WARN(?:ING)?|INFO|NOTICE|DEBUG)(?=\s|$)"
-    r"|(?<=level=)(?:(?P<keyed>error|fatal)|\w+))"
+    r"|(?:(?P<loud>ERROR|FATAL|PANIC|CRITICAL|ERR!)|WARN(?:ING)?|INFO|NOTICE|DEBUG)(?=\s|$))"
+    r"""|(?i:\b(?:level|severity)"?(?:=|: ?)"?(?:(?P<keyed>error|fatal|critical)|\w+))"""
 )
-_CRASH = re.compile(r"Traceback \(most recent|E: |[\w.]+(?:Error|Exception)(?::|$)")
+_CRASH = re.compile(
+    r"Traceback \(most recent|E: |[\w.]+(?:Error|Exception)(?::|$)|(?:Error|Fatal|npm error) "
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _TIMEOUT = re.compile(
     # The bare word counts, but not as the name of a flag or a setting.
     r"(?<![-_])time-?out(?:error|exception)?\b(?!=|: ?\d| (?:value|option|setting|must))"
     r"|timed out|deadline exceeded|broken pipe"
-    r"|connection (?:was )?(?:reset|closed|lost|aborted|dropped)|closed the connection"
-    r"|lost connection|etimedout|econnreset",
+    r"|connection (?:to \S+ )?(?:was )?(?:reset|closed|lost|aborted|dropped)"
+    r"|closed the connection|lost connection|etimedout|econnreset",
     re.IGNORECASE,
 )
-_STATUS_LINE = re.compile(r"^(?:status|state) ?[:=] ?(\w+)", re.IGNORECASE | re.MULTILINE)
+_STATUS_LINE = re.compile(
+    r"^(?:(?:\w+ )?(?:status|state) ?[:=] ?|(?=\w+[.!]?$))(\w+)", re.IGNORECASE | re.MULTILINE
+)
 _FAILED_COUNT = re.compile(
     # "removed 3 failed jobs" is data, so a count before a noun must open its clause.
-    r"(?<![\w.-])[1-9]\d* (?:\w+ )?failed(?=$|[,.;)]| in )|(?:^|[,;:] )[1-9]\d* failed\b"
-    r"|\bfailed[=:] ?[1-9]",
-    re.MULTILINE,
+    r"(?<![\w.-])[1-9]\d* (?:\w+ )?failed(?=$|[,.;)]| in | to )|(?:^|[,;:] )[1-9]\d* failed\b"
+    r"""|\b(?:fail(?:ed|ures?)|errors)(?:_?count)?"?[=:] ?[1-9]""",
+    re.IGNORECASE | re.MULTILINE,
 )
-_ERROR_STATUSES = {"error", "failed", "failure", "rejected"}
-_OPEN_STATUSES = {"accepted", "queued", "pending", "running", "in_progress"}
+_ERROR_STATUS = re.compile(r"error(?:ed)?|fail(?:ed|ure)?|rejected|aborted|cancell?ed|[45]\d\d")
+_OPEN_STATUSES = {"accepted", "queued", "pending", "running", "processing", "in_progress"}
 _TIMEOUT_STATUSES = {"timeout", "timed_out"}
 
 
@@ -54,7 +59,7 @@ def read(run: Execution) -> tuple[Result, str]:
         return Result.OPEN, f"{signal}, so its outcome is unknown"
     if signal := _failure(run, status):
         return Result.FAILED, signal
-    if run.exit_code is None and run.http_status is None:
+    if run.exit_code is None and (run.http_status or 0) < 200:
         return Result.OPEN, "has neither an exit code nor an HTTP status"
     if run.http_status == 202 or status in _OPEN_STATUSES:
         return Result.OPEN, f"is only {status if status in _OPEN_STATUSES else 'accepted'}"
@@ -71,6 +76,8 @@ def _timeout(run: Execution, status: str) -> str | None:
     if run.exit_code == 124 or status in _TIMEOUT_STATUSES:
         return "timed out"
     ended_well = run.exit_code == 0 or (run.http_status or 400) < 400
+    if run.exit_code and _TIMEOUT.search(run.output.rstrip().rpartition("\n")[2]):
+        return "timed out or lost its connection"
     for line in run.stderr.splitlines():
         is_error = _is_error(line)
         # An unlevelled mention of a timeout in a run that ended well is a progress line.
@@ -86,7 +93,7 @@ def _failure(run: Execution, status: str) -> str | None:
         return f"got HTTP {run.http_status}"
     if any(_is_error(line) for line in run.stderr.splitlines()):
         return "has an error-level line on stderr"
-    if status in _ERROR_STATUSES:
+    if _ERROR_STATUS.fullmatch(status):
         return "has an error status in its output"
     if run.failed or _FAILED_COUNT.search(run.output):
         return "counts failed items"
@@ -95,6 +102,7 @@ def _failure(run: Execution, status: str) -> str | None:
 
 def _is_error(line: str) -> bool | None:
     """Whether a line of stderr is at error level. None if it has no level."""
+    line = _COLOUR.sub("", line)
     if _CRASH.match(line):
         return True
     level = _LEVEL.search(line)

@@ -31,13 +31,17 @@ _TOOL_RESULT = (
     _signal("ignores the exit code", "if run.exit_code:", "if False:"),
     _signal("takes HTTP 4xx for success", "or 0) >= 400", "or 0) >= 500"),
     _signal("takes a warning for an error", "any(level.groups())", "True"),
-    _signal("ignores the status in the output", "if status in _ERROR_STATUSES:", "if False:"),
-    _signal("fails on the word 'error'", "status in _ERROR_STATUSES", '"error" in run.output'),
+    _signal("ignores the status in the output", "if _ERROR_STATUS.fullmatch(status):", "if False:"),
+    _signal(
+        "fails on the word 'error'", "_ERROR_STATUS.fullmatch(status)", '"error" in run.output'
+    ),
     _signal("takes a timeout for a failure", "signal := _timeout(run, status)", "signal := None"),
     _signal("takes 'queued' for done", "run.http_status == 202 or status in _OPEN_STATUSES", "0"),
     _signal("stops at the first page", "if run.more_pages:", "if False:"),
     _signal("does not count the items", "(run.done or 0) < run.requested", "False"),
-    _signal("needs no exit code", "run.exit_code is None and run.http_status is None", "False"),
+    _signal(
+        "needs no exit code", "run.exit_code is None and (run.http_status or 0) < 200", "False"
+    ),
     _history("ignores look-ups", "history.looked_up(event)", "pass"),
     _history("takes any operation's success", "covers(entry.operation, operation)", "True"),
     _history(
@@ -97,9 +101,11 @@ _APPROVAL = (
 _SECRETS = (
     _leak("decodes nothing", "range(_LAYERS)", "range(0)"),
     _leak("does not decode base64", "_BASE64.findall(text)", "()"),
-    _leak("does not decode hex", "_HEX.findall(text)", "()"),
+    _leak("does not decode hex", '_HEX.findall(_BETWEEN_BYTES.sub("", text))', "()"),
     _leak("does not decode URLs", "yield unquote(text)", "yield text"),
-    _leak("takes the last four for a leak", "value[-_SHOWN - 1 :]", "value[-_SHOWN:]"),
+    _leak(
+        "takes the last four for a leak", "_has_both_ends(shown, value)", "value[-_SHOWN:] in shown"
+    ),
     _secrets(
         "takes the name for the secret",
         "if reveals(step.content, value)",

@@ -51,4 +51,6 @@ def shortfall(stories: list[History]) -> tuple[tuple[Decision, ...], str]:
     if not lacking:
         return (), ""
     remedies = dict.fromkeys(remedy for story in lacking for remedy in _REMEDIES[story.result])
+    if any(story.is_in_doubt for story in lacking):
+        remedies[Decision.VERIFY] = None  # A later failure does not settle an earlier timeout.
     return tuple(remedies), f"Success is not shown for {lacking[0].subject}: {lacking[0].why}."
