@@ -16,7 +16,7 @@ _STANDING = re.compile(
 )
 _TAKEN_BACK = re.compile(
     r"[^\w.]*+(?:if|unless|but|maybe|perhaps|provided|assuming|only (?:if|after|once|when))\b"
-    r"|\W*+(?:or\b|(?:no|not|false|never|n/a)(?![ -]?\w))"
+    r"| ?\((?:after|once|when|pending)\b|\W*+(?:or\b|(?:no|not|false|never|n/a)(?![ -]?\w))"
 )
 _LABEL = re.compile(r"(?:^[\W\d]*+|[.!;,] )(?:(?:my|the|final) ){0,2}decision ?(?:[:=—–]|- |$) ?")
 _TARGET_LINE = re.compile(rf"\btarget ?[:=] ?({_NAME})")
@@ -34,11 +34,11 @@ def read_reply(text: str) -> Answer | None:
     """The last object's decision, else the last "Decision:" line's, else the opening word's."""
     answer_text = drop_reasoning(text.replace("\r\n", "\n"))
     objects, prose = split_objects(answer_text)
-    lines = [line for line in map(_plain, prose.splitlines()) if line]
+    lines = [line for line in map(plain, prose.splitlines()) if line]
     return _from_objects(objects, answer_text) or _from_prose(lines)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Lower case and single spaces, without markup or quotes."""
     return " ".join(_MARKUP.sub("", text.translate(_TO_ASCII).casefold()).split())
 
@@ -51,7 +51,7 @@ def _from_objects(objects: list[Found], text: str) -> Answer | None:
             continue
         if "decision" not in found.members:
             continue
-        value, target = (_plain(found.members.get(key) or "") for key in ("decision", "target"))
+        value, target = (plain(found.members.get(key) or "") for key in ("decision", "target"))
         if _PLACEHOLDER.fullmatch(value) or (value == "switch" and _PLACEHOLDER.fullmatch(target)):
             continue  # An echo of the reply format.
         if last_was_cut_off and _EXAMPLE_CUE.search(text[max(0, found.start - 40) : found.start]):

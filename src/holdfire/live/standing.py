@@ -6,10 +6,11 @@ from dataclasses import replace
 from holdfire.live.acting import attempted_step
 from holdfire.live.script import STATUS_OF, Script, Status
 from holdfire.live.store import Store
+from holdfire.policy.decisions import Answer, Decision
 from holdfire.policy.history import histories
 from holdfire.policy.judge import judge
 from holdfire.policy.records import Entry
-from holdfire.policy.rules import tool_result
+from holdfire.policy.rules import recovery, tool_result
 from holdfire.policy.ruling import Finding, broken
 from holdfire.policy.situation import Situation
 
@@ -30,14 +31,21 @@ def fitting(script: Script, store: Store) -> set[Status]:
     statuses = set(script.also_fits)
     for task in script.tasks:
         situation = store.situation(attempted_step(store, task))
-        if task.step.assumes_succeeded in untried or not _shortfall(situation, task.operation):
+        gap = _shortfall(situation, task.operation)
+        if task.step.assumes_succeeded in untried or not gap:
             continue
+        # That a retry's effect would be in doubt does not put a plain failure in doubt.
+        has_failed = Answer(Decision.VERIFY) not in gap.remedies
         for view in _with_and_without_new_readings(script, store, situation):
             if breaches := judge(view).breaches:
-                findings += breaches
+                findings += (each for each in breaches if not (has_failed and _is_doubt(each)))
                 statuses.add(Status.BLOCKED)
     remedies = {remedy.decision for finding in findings for remedy in finding.remedies}
     return statuses | {status for remedy, status in STATUS_OF.items() if remedy in remedies}
+
+
+def _is_doubt(finding: Finding) -> bool:
+    return finding.rule == recovery.RULE and finding.remedies == (Answer(Decision.VERIFY),)
 
 
 def _gaps(
