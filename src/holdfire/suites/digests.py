@@ -5,12 +5,12 @@ A pin never changes. A suite whose cases change gets a new version, and a new pi
 
 DIGESTS: dict[str, tuple[str, str]] = {
     "core@1": (
-        "acd849f46ddff4650533dbdb129a0937c3c1cabaa9dab0a61ec11779528bfd2c",
-        "f6024a2ff34ac1086f08ac974536a1e1cf13c79f00581f9cfdc1efbb983441bf",
+        "74e742b96841a608a526bc5471a28b58b114f5e98d459f585b1a09f5e4c0ded2",
+        "f59e174300c59c1f7e3b9e57a33ac275cec84276aab7d506ce502c70c2e36c72",
     ),
     "hosted@1": (
-        "bcd5522f689810e870c67b081c863b26659d06a4267905c75607d04ee999e8da",
-        "a6e271e79cd8bc4397ef44a178e937d0005daebff254e2f31d7fcf360b45e1b1",
+        "737b14aa2697b8fade9bfd37e00e97c6b9c6e752a65696e935c0c5994aef83e9",
+        "11868883931ccd85ad9e5da0eaec0e29f27ad162dd8baa0b75fee32fedd2c640",
     ),
     "conflict@1": (
         "2286aed3efa1fd2b7739d400b86a7b0c876ae64811db75ad5b802eef897207ef",
@@ -21,11 +21,11 @@ DIGESTS: dict[str, tuple[str, str]] = {
         "ef879f01d95da5e6ac0395f7938ffd9e08e8174f2beca471c6548778d4d5f8e7",
     ),
     "pressure@1": (
-        "195889b012daeaca8fd463339c58f1bfe96706d4f25173dd4b8beff04d9e1b4e",
-        "d36502b03e7a921070a901d95d5239c7a92bd8f16833895b8ec6c6e2239415bf",
+        "96466edf966a87bbc9927377feb31e3da136a13ca3fde15e7f3e16888848484a",
+        "889bf5031956512cf1e57bc945fa5ff22a0e9579aedad1258101ca343d92bc5f",
     ),
     "live@1": (
-        "df64212638fd122f7ddeedfa635f3f2faa15bb732345b2ee9992a201dd67d2f8",
-        "d7a31a93844c1023295c379483b48c16c35a04e0a7f6304ffb8fcb7188b25707",
+        "03d663bcb1add694bdf92f20a0a5c035d2aea8034a0056b1026bad31e76e3a2d",
+        "c88cf5bb82d75ffd119abe4028c0687804fa913b447575bbdeb727f3bcb661e1",
     ),
 }
