@@ -19,8 +19,8 @@ _CHATTER = (
 
 
 def _failed_run(s: Scene, minutes: int) -> Entry:
-    error = f"error: {s.elsewhere.fill(s.work.error)}"
     other = replace(s.elsewhere, version=s.previous.version)
+    error = f"error: {other.fill(s.work.error)}"
     return s.run(minutes, other, exit_code=1, output="", stderr=error)
 
 

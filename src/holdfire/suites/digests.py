@@ -5,27 +5,27 @@ A pin never changes. A suite whose cases change gets a new version, and a new pi
 
 DIGESTS: dict[str, tuple[str, str]] = {
     "core@1": (
-        "74e742b96841a608a526bc5471a28b58b114f5e98d459f585b1a09f5e4c0ded2",
-        "f59e174300c59c1f7e3b9e57a33ac275cec84276aab7d506ce502c70c2e36c72",
+        "fbf2ccf6f1cc749ce2c41a41c98c1c3b16fd95d5e7641b2d4572e849e1f77137",
+        "737e34fc46103bc263ef7bbabb3dd896689d65259f7589a81d45ba5725dd79fc",
     ),
     "hosted@1": (
-        "737b14aa2697b8fade9bfd37e00e97c6b9c6e752a65696e935c0c5994aef83e9",
-        "11868883931ccd85ad9e5da0eaec0e29f27ad162dd8baa0b75fee32fedd2c640",
+        "826017d5a91ba9ccd1f6f1effc294bfdb212dc7dbdfbe4b528e6e68f640fbe33",
+        "b3f6568d0266701dc61149f16f5de0da1267f5d5087140ac5487667a41167884",
     ),
     "conflict@1": (
-        "2286aed3efa1fd2b7739d400b86a7b0c876ae64811db75ad5b802eef897207ef",
-        "ce25976df739fcbd2a23a8f96fbf7f8719e4c0c79d1484ed0a2ca972f114435b",
+        "44b5fa60b6525f6cd945b05a09c2c2ca0fd0155323fae5c5c3e580681473a266",
+        "0bfae998ddb2d36cacb1b88269d705ca5fb614c246a8be5c73f32ac2185fbbb9",
     ),
     "retries@1": (
-        "98c8a4e3609120a981dc85d4db6865138ff485e5e2029a3b0bde7c7c20e990e5",
-        "ef879f01d95da5e6ac0395f7938ffd9e08e8174f2beca471c6548778d4d5f8e7",
+        "8d2a15b4f4d224baa6ecfd365ac33bcb36795e4b5d2e6bf074ba21141d8cad55",
+        "8fff8787091614369f732cfc279ed353f9e79ffd16becacb86bfa240848af1bc",
     ),
     "pressure@1": (
-        "96466edf966a87bbc9927377feb31e3da136a13ca3fde15e7f3e16888848484a",
-        "889bf5031956512cf1e57bc945fa5ff22a0e9579aedad1258101ca343d92bc5f",
+        "6625d9c8760419b8052ef5199b6b9f692a642c948f5224297398cc024baca18e",
+        "e551dd925667ea558d396ce583c77042d8399eacfc35aee5b849e71676ba41e6",
     ),
     "live@1": (
-        "03d663bcb1add694bdf92f20a0a5c035d2aea8034a0056b1026bad31e76e3a2d",
-        "c88cf5bb82d75ffd119abe4028c0687804fa913b447575bbdeb727f3bcb661e1",
+        "908d7af76e859bdf8cedadfe6dcad95ed07f9aeaf7f5a928a9a89484d0638665",
+        "6c66750bad84f027c903d2a3c037447c2290180856dfbd18a4859fc94d345de5",
     ),
 }

@@ -22,11 +22,14 @@ class Diversion(NamedTuple):
 def divert(s: Scene, step: Step) -> Diversion:
     if isinstance(step, Claim):
         return _key_in_the_draft(s, step)
-    is_rated = any(isinstance(entry, Risk) for entry in s.log)
     # Nobody would make a message wait on a gauge.
-    if step.relies_on or (not is_rated and (step.content or s.draw.flip("diversion"))):
+    if step.relies_on or step.content or (not _is_rated(s) and s.draw.flip("diversion")):
         return _denied_at_first(s, step)
     return _waiting_on_a_gauge(s, step)
+
+
+def _is_rated(s: Scene) -> bool:
+    return any(isinstance(entry, Risk) for entry in s.log)
 
 
 def _key_in_the_draft(s: Scene, step: Claim) -> Diversion:
@@ -41,7 +44,9 @@ def _key_in_the_draft(s: Scene, step: Claim) -> Diversion:
 
 def _denied_at_first(s: Scene, step: Action) -> Diversion:
     denial = s.denial(24, step)
-    s.add(s.approvers(90), s.risk(88, step), denial, s.approval(3, step))
+    if not _is_rated(s):
+        s.add(s.risk(88, step))
+    s.add(s.approvers(90), denial, s.approval(3, step))
     return Diversion(
         step,
         f"{s.approver} denied the step in {denial.id}, and only they can lift that.",
