@@ -143,6 +143,7 @@ async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
     async for piece in response.content.iter_any():
         body += piece
         if len(body) > MAX_RESPONSE_BYTES:
+            body.clear()  # The fault's traceback would keep it until the next collection.
             limit = MAX_RESPONSE_BYTES // 2**20
             raise Fault(
                 FaultKind.TRANSIENT, f"the response is larger than the limit of {limit} MiB"
