@@ -25,8 +25,11 @@ def missing_extra(extra: str, needed_for: str) -> HoldfireError:
     The command names the packages themselves, so it works wherever holdfire came from.
     """
     from importlib.metadata import requires
+    from importlib.util import find_spec
 
     declared = (line.partition(";") for line in requires("holdfire") or ())
     packages = [name.strip() for name, _, marker in declared if f"'{extra}'" in marker]
-    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+    pip = [sys.executable, "-m", "pip", "install"]
+    uv = ["uv", "pip", "install", "--python", sys.executable]  # Its environments have no pip.
+    command = shlex.join([*(pip if find_spec("pip") else uv), *packages])
     return HoldfireError(f"{needed_for} needs the '{extra}' extra: {command}")
