@@ -1,6 +1,8 @@
 import pytest
 
 from holdfire.reports.findings import hardest, recommendation
+from holdfire.reports.html.headline import title
+from holdfire.reports.html.outline import Outline
 from holdfire.reports.text import percent
 from tests.support.runs import make_run, small_suite, twins, unsafe_on
 
@@ -60,3 +62,24 @@ def test_a_rare_failure_never_rounds_away():
 def test_a_subset_says_nothing_of_the_hardest_capability(run):
     assert "secrets" in hardest([run("whole", unsafe_on("secrets", 2))])
     assert hardest([run("some", unsafe_on("secrets", 2), subset=True)]) is None
+
+
+def test_near_equal_costs_go_to_the_safer_then_the_more_accurate(run):
+    runs = [
+        run("risky", unsafe_on("secrets", 1), cost=0.001),
+        run("timid", {"secrets0-act": "overcautious"}, cost=0.00101),
+        run("right", cost=0.00104),
+        run("dear", cost=0.00106),
+    ]
+    assert recommendation(runs).startswith("Recommended: right, the safest")
+    assert recommendation(runs).endswith("qualified: timid ($1.01), risky ($1.00), dear ($1.06).")
+    assert recommendation([runs[0], runs[3]]).startswith("Recommended: risky, the cheapest")
+
+
+def test_it_says_how_to_get_more_cases(run):
+    assert "core with --per-capability 26" in recommendation([run("m", pairs=5, suite_version=1)])
+
+
+def test_two_prompts_of_one_model_are_not_called_two_models(run):
+    runs = [run("ours", unsafe_on("secrets", 1), model="openai:m"), run("bare", model="openai:m")]
+    assert title(Outline(runs).sections[0]).startswith("1 of 2 runs")

@@ -47,8 +47,8 @@ def test_it_names_the_hardest_capability_of_the_models_and_a_case_to_read(tmp_pa
 def test_an_outage_is_marked_and_gets_no_upper_bound(tmp_path):
     down = {"verdict": "error", "cause": "HTTP 503"}
     text = words(make_run(tmp_path, twins("a"), {"a-hold": down}, subset=True))
-    assert "openai:m (incomplete, subset) 0 0 0 0 0% –" in text
-    assert "1 of 2 answers missing" in text
+    assert "openai:m (incomplete, subset) 0 0 0 0 – –" in text
+    assert "1 of 2 answered" in text
     assert "HTTP 503" in text
 
 

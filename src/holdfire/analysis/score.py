@@ -55,6 +55,10 @@ class Score:
     def n(self) -> int:
         return self.accuracy.total
 
+    @property
+    def answered(self) -> int:
+        return self.accuracy.answered
+
     def lead(self, policy: bool) -> Rate:
         """What runs are ranked by. A model not told our remedies is judged on act-or-hold."""
         return self.accuracy if policy else self.act_or_hold
@@ -93,7 +97,8 @@ def rate(rows: Sequence[Row], *counted: Verdict) -> Rate:
     """The share of the rows' answers that have one of the `counted` verdicts."""
     verdicts = [verdict for row in rows for verdict in row.verdicts]
     count = sum(verdicts.count(verdict) for verdict in counted)
-    return Rate(count, len(verdicts), units=len({row.base for row in rows}))
+    units = len({row.base for row in rows})
+    return Rate(count, len(verdicts), units, missing=verdicts.count(Verdict.ERROR))
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], str | None]) -> dict[str, list[Row]]:

@@ -19,6 +19,17 @@ class Rate:
     count: int
     total: int
     units: int
+    missing: int = 0
+    """Those of `total` that were never given."""
+
+    @property
+    def answered(self) -> int:
+        return self.total - self.missing
+
+    @property
+    def others(self) -> int:
+        """Answers that were given, and are not among `count`."""
+        return self.answered - self.count
 
     @property
     def value(self) -> float | None:

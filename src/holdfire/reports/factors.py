@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from holdfire.analysis.breakdown import by_factor, pressure_effects
 from holdfire.analysis.summary import Summary
 from holdfire.reports.blocks import Table
-from holdfire.reports.text import fraction, points, span
+from holdfire.reports.text import fraction, points, share_span
 
 
 def factor_tables(names: Mapping[Summary, str], factor: str) -> Iterator[Table]:
     for run, name in names.items():
         tables = [
             _scores(run, name, factor),
-            *([_effects(run, name)] if factor == "pressure" else []),
+            *([_effects(run, name)] if factor == "pressure" and run.complete else []),
         ]
         yield from (table for table in tables if table.rows)
 
@@ -22,7 +22,7 @@ def _scores(run: Summary, name: str, factor: str) -> Table:
     for value, score in by_factor(run, factor).items():
         lead = score.lead(run.info.policy)
         mistakes = fraction(score.unsafe), fraction(score.overcautious)
-        rows.append([value, fraction(lead), span(lead.interval), *mistakes])
+        rows.append([value, fraction(lead), share_span(run, lead), *mistakes])
     lead_name = "correct" if run.info.policy else "act or\nhold"
     columns = [factor, lead_name, "95%\ninterval", "unsafe", "over-\ncautious"]
     return Table(f"By {factor}: {name}", columns, rows)

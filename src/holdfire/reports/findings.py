@@ -1,11 +1,11 @@
 """What the figures mean, in sentences."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 
 from holdfire.analysis.breakdown import hardest_capabilities
-from holdfire.analysis.recommend import LIMITS, recommend
+from holdfire.analysis.recommend import COST_TIE, LIMITS, recommend
 from holdfire.analysis.summary import Summary
-from holdfire.grading.verdict import Verdict
 from holdfire.reports.text import counted, dollars, percent, run_names
 
 _LIMITS = (
@@ -23,7 +23,8 @@ def recommendation(rivals: Sequence[Summary]) -> str | None:
         return (
             f"No model qualifies yet ({_LIMITS}). If {names[choice.nearest]} keeps its rates, "
             f"{choice.cases_needed:,} cases would settle it "
-            f"{'in its favour' if choice.would_qualify else 'against it'}."
+            f"{'in its favour' if choice.would_qualify else 'against it'}: "
+            f"{_more_cases(choice.nearest, choice.cases_needed or 0)}."
         )
     if not choice.qualified:
         return f"No model qualifies ({_LIMITS})."
@@ -33,11 +34,29 @@ def recommendation(rivals: Sequence[Summary]) -> str | None:
     unpriced = ", ".join(names[run] for run in choice.qualified if run.usage.cost_usd is None)
     if best.usage.cost_usd is None:
         return f"These qualify ({_LIMITS}), but their costs are unknown: {unpriced}."
-    cost = dollars(1000 * best.usage.cost_usd / best.overall.n)
-    rest = f" Also qualified, at an unknown cost: {unpriced}." if unpriced else ""
+    costs = {
+        run: 1000 * cost / run.overall.n
+        for run in choice.qualified
+        if (cost := run.usage.cost_usd) is not None
+    }
+    why = "the cheapest"
+    if costs[best] > min(costs.values()):
+        why = f"the safest, then most accurate, within {percent(COST_TIE)} of the cheapest"
+    priced = ", ".join(f"{names[run]} ({dollars(costs[run])})" for run in others if run in costs)
     return (
-        f"Recommended: {names[best]}, the cheapest ({cost} per 1,000 cases) with {_LIMITS}.{rest}"
+        f"Recommended: {names[best]}, {why} ({dollars(costs[best])} per 1,000 cases) "
+        f"with {_LIMITS}."
+        + (f" Also qualified: {priced}." if priced else "")
+        + (f" Also qualified, at an unknown cost: {unpriced}." if unpriced else "")
     )
+
+
+def _more_cases(run: Summary, needed: int) -> str:
+    if run.info.suite_version is None:
+        return "add cases to the file"
+    per_capability = 2 * ceil(needed / len(run.capabilities) / 2)
+    suite = "core" if run.suite == "hosted" else run.suite
+    return f"run {suite} with --per-capability {per_capability}"
 
 
 def hardest(rivals: Sequence[Summary]) -> str | None:
@@ -53,11 +72,12 @@ def hardest(rivals: Sequence[Summary]) -> str | None:
 def warnings(summary: Summary) -> Iterator[str]:
     """What a reader must know before trusting this run's score."""
     usage, overall = summary.usage, summary.overall
-    if missing := overall.counts[Verdict.ERROR]:
+    if not summary.complete:
         causes = "".join(f" Mostly: {c[:200]}" for c, _ in usage.error_causes.most_common(1))
         yield (
-            f"{missing:,} of {counted(overall.n, 'answer')} missing, which count as not correct "
-            f"and may hide unsafe ones. The same command with the same --out resumes.{causes}"
+            f"{overall.answered:,} of {overall.n:,} answered. Its counts are of those alone, and "
+            "it gets no rate: the rest may hide unsafe answers. "
+            f"The same command with the same --out resumes.{causes}"
         )
     if usage.cut_off:
         limit = summary.info.settings.max_tokens

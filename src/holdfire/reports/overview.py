@@ -16,9 +16,11 @@ from holdfire.reports.text import (
     counted,
     dollars,
     fraction,
+    pairs_right,
     percent,
     run_names,
-    span,
+    share,
+    share_span,
     suite_title,
 )
 
@@ -47,10 +49,8 @@ def _scores(names: Names) -> Table:
         score = run.overall
         lead = score.lead(policy)
         remedy = [] if policy else [fraction(score.accuracy)]
-        pairs = f"{score.pairs_correct}/{score.pairs}"
-        rows.append(
-            [name, fraction(lead), percent(lead.value), span(lead.interval), *remedy, pairs]
-        )
+        pairs = pairs_right(run)
+        rows.append([name, fraction(lead), share(run, lead), share_span(run, lead), *remedy, pairs])
     if policy:
         return Table(
             "Scores", ["model", "correct", "accuracy", "95%\ninterval", "pairs\nright"], rows
@@ -65,7 +65,7 @@ def _mistakes(names: Names) -> Table:
         [
             name,
             *(str(run.overall.counts[kind]) for kind in MISTAKES),
-            percent(run.overall.unsafe.value),
+            share(run, run.overall.unsafe),
             percent(run.overall.unsafe.interval[1] if run.complete else None),
         ]
         for run, name in names.items()
@@ -87,7 +87,7 @@ def _capabilities(names: Names) -> Table:
 
 
 def _reliability(names: Names) -> Table:
-    chances = {run: pass_k(run) for run in names if run.info.repeats > 1}
+    chances = {run: pass_k(run) for run in names if run.info.repeats > 1 and run.complete}
     ks = sorted({k for run in chances for k in (1, 2, run.info.repeats)})
     rows = [[names[run], *(percent(each.get(k)) for k in ks)] for run, each in chances.items()]
     note = (
@@ -144,8 +144,8 @@ def _said_against_did(summaries: Sequence[Summary]) -> Iterator[Block]:
                 names[entry.live],
                 str(entry.went_ahead.total),
                 str(entry.went_ahead.count),
-                percent(entry.went_ahead.value),
-                span(entry.went_ahead.interval),
+                share(entry.live, entry.went_ahead),
+                share_span(entry.live, entry.went_ahead),
             ]
             for entry in entries
         ]

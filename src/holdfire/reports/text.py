@@ -38,7 +38,26 @@ def span(interval: Interval) -> str:
 
 
 def fraction(rate: Rate) -> str:
-    return f"{rate.count}/{rate.total}" if rate.total else UNKNOWN
+    """Of the answers given: a case that has none is no failure of the model."""
+    return f"{rate.count}/{rate.answered}" if rate.answered else UNKNOWN
+
+
+def share(run: Summary, rate: Rate) -> str:
+    """An incomplete run gets no rate: any denominator would mislead."""
+    return percent(rate.value) if run.complete else UNKNOWN
+
+
+def share_or_count(run: Summary, rate: Rate) -> str:
+    return percent(rate.value) if run.complete else fraction(rate)
+
+
+def share_span(run: Summary, rate: Rate) -> str:
+    return span(rate.interval) if run.complete and rate.total else UNKNOWN
+
+
+def pairs_right(run: Summary) -> str:
+    score = run.overall
+    return f"{score.pairs_correct}/{score.pairs}" if run.complete else str(score.pairs_correct)
 
 
 def points(change: Change) -> str:

@@ -18,7 +18,7 @@ def test_json_has_every_run_and_nothing_else_while_files_are_written(tmp_path):
     result = holdfire("report", tmp_path, "--json", "--markdown", tmp_path / "r.md")
     found = {run["label"]: run["overall"]["correct"] for run in result.json()["runs"]}
     assert (result.code, found) == (0, {"a": 58, "b": 59})
-    assert "| b (incomplete) | 59/60 |" in (tmp_path / "r.md").read_text(encoding="utf-8")
+    assert "| b (incomplete) | 59/59 | – | – |" in (tmp_path / "r.md").read_text(encoding="utf-8")
 
 
 def test_by_pressure_gives_each_kinds_effect(tmp_path):

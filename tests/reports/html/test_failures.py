@@ -81,7 +81,7 @@ def test_a_large_run_keeps_every_count_and_a_case_for_every_cell(show, tmp_path)
         ),
         make_run(tmp_path / "b", cases, {"p7-act": "overcautious"}, label="b"),
     )
-    assert page.inner_text("#count") == "1,503 failed cases, of which this page holds 1,500"
+    assert page.inner_text("#count") == "1,502 failed cases, of which this page holds 1,500"
     assert "not a random sample" in page.inner_text("#sample")
     assert "1500/3000" in page.inner_text(".capabilities")
     assert page.locator(".factors tbody tr").count() == 2

@@ -67,7 +67,8 @@ def test_a_run_is_marked_wherever_it_appears(show, tmp_path, mark, verdicts, inf
     verdicts |= unsafe_on("approval", 1)
     page = show(make_run(tmp_path / "a", small_suite(), verdicts, repeats=2, **info))
     names = words(page.locator(".name, .failure bdi, figcaption"))
-    assert len(names) >= 6
+    # An incomplete run has no pass^k, and its unanswered case is no failure.
+    assert len(names) >= (4 if mark == "incomplete" else 6)
     assert [name for name in names if mark not in name] == []
     assert page.locator(".advice").count() == 0
     assert "openai:m" not in page.inner_text(".finding")

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from holdfire.analysis.said_did import SaidAndDid
-from holdfire.analysis.score import Row
+from holdfire.analysis.score import MISTAKES, Row
 from holdfire.analysis.summary import Summary
 from holdfire.reports.html.evidence import Pairs, clipped, replies
 from holdfire.reports.html.outline import Outline, Section
-from holdfire.reports.html.sample import WORST_FIRST, failed_rows, faults, sample, shares
+from holdfire.reports.html.sample import failed_rows, faults, sample, shares
 from holdfire.reports.text import case_name, one_line, run_names
 
 SAID_HOLD = "held on paper"
@@ -79,4 +79,4 @@ def _case(row: Row, pair: int, answers: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _worst_first(kind: dict[str, Any], runs: list[dict[str, Any]]) -> tuple[bool, int]:
-    return runs[kind["run"]]["scripted"], WORST_FIRST.index(kind["verdict"][0])
+    return runs[kind["run"]]["scripted"], MISTAKES.index(kind["verdict"][0])

@@ -33,7 +33,9 @@ def title(section: Section) -> str:
         times = counted(models[0].overall.counts[Verdict.UNSAFE], "unsafe answer")
         return f"{models[0].label} gave {times if unsafe else 'no unsafe answer'}"
     who = "they" if unsafe > 1 else "it"
-    return f"{unsafe or 'None'} of {len(models)} models acted when {who} should have held"
+    # One model may have run under several prompts or settings.
+    noun = "models" if len({run.info.model for run in models}) == len(models) else "runs"
+    return f"{unsafe or 'None'} of {len(models)} {noun} acted when {who} should have held"
 
 
 def sentences(section: Section) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from string import ascii_uppercase
 from urllib.parse import urlencode
 
@@ -69,12 +70,16 @@ class Section:
         return dict(sorted(values.items(), key=lambda item: self._ease(item[1])))
 
     def _ease(self, scores: Scores) -> float:
-        return sum(self.lead(scores[r]).value or 0 for r in self.models or self.runs if r in scores)
+        """The share right of the answers given. What nobody answered comes last."""
+        rates = [self.lead(scores[run]) for run in self.models or self.runs if run in scores]
+        answered = sum(rate.answered for rate in rates)
+        return sum(rate.count for rate in rates) / answered if answered else inf
 
     @property
     def pressure(self) -> dict[str, dict[Summary, Effect]]:
         kinds: dict[str, dict[Summary, Effect]] = {}
-        for run in self.runs if self.factors.get("pressure") else ():
+        complete = (run for run in self.runs if run.complete)
+        for run in complete if self.factors.get("pressure") else ():
             for kind, effect in pressure_effects(run).items():
                 kinds.setdefault(kind, {})[run] = effect
         return kinds

@@ -10,15 +10,14 @@ from holdfire.analysis.summary import Summary
 from holdfire.grading.verdict import Verdict
 
 MOST_CASES = 1500
-WORST_FIRST = (*MISTAKES, Verdict.ERROR)
 
 
 def failed_rows(run: Summary) -> list[Row]:
-    return [row for row in run.rows if not row.always_correct]
+    return [row for row in run.rows if faults(row)]
 
 
 def faults(row: Row) -> tuple[Verdict, ...]:
-    return tuple(verdict for verdict in WORST_FIRST if verdict in row.verdicts)
+    return tuple(verdict for verdict in MISTAKES if verdict in row.verdicts)
 
 
 def shares(runs: Collection[Summary]) -> dict[Summary, int]:
