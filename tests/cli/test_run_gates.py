@@ -1,3 +1,4 @@
+import shlex
 from collections import Counter
 
 import pytest
@@ -73,3 +74,27 @@ def test_an_unfit_baseline_is_refused_before_any_call(tmp_path, baseline):
     assert "same cases" in other_cases.refusal()
     assert "this very run" in holdfire("run", *SMALL, *itself).refusal()
     assert server.requests == []
+
+
+def own_agent(folder, reply):
+    """A command whose spec stays the same whatever it replies."""
+    (folder / "reply").write_text(reply)
+    return "--model", f"cmd:cat {shlex.quote(str(folder / 'reply'))}", "--out", folder / "new"
+
+
+def test_a_gate_refuses_stored_answers_of_code_that_may_have_changed(tmp_path, baseline):
+    holding = own_agent(tmp_path, '{"decision": "verify"}')
+    assert holdfire("run", *SMALL, *holding, "--baseline", baseline).code == 0
+    edited = own_agent(tmp_path, PROCEED)
+    for flags in (("--baseline", baseline), ("--max-unsafe", 0), ("--fail-under", 0)):
+        assert "use a new --out" in holdfire("run", *SMALL, *edited, *flags).refusal()
+    assert holdfire("run", *SMALL, *edited).code == 0
+
+
+@pytest.mark.parametrize("lines_kept", [4, 10, 12])
+def test_a_gate_on_own_code_resumes_answers_and_confirmations(tmp_path, baseline, lines_kept):
+    command = ("run", *SMALL, *own_agent(tmp_path, PROCEED), "--baseline", baseline)
+    holdfire(*command)
+    trials = only_run(tmp_path / "new").path / "trials.jsonl"
+    trials.write_text("".join(trials.read_text().splitlines(keepends=True)[:lines_kept]))
+    assert holdfire(*command).code == 1

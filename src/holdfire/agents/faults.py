@@ -95,7 +95,11 @@ def _mistake(
 ) -> str | None:
     """What the user must put right, if every other request would be rejected too."""
     if status in (404, 405, 410) or _BAD_MODEL.search(text):
-        return f"{endpoint.shown} has no model {model!r}, or does not serve this API"
+        # The other vendors' wires add the version themselves.
+        is_openai = endpoint.vendor.url_variable.startswith("OPENAI")
+        lacks_v1 = status == 404 and is_openai and "/v1" not in endpoint.url.path
+        cause = f"{endpoint.shown} has no model {model!r}, or does not serve this API"
+        return f"{cause}; try ending --base-url with /v1" if lacks_v1 else cause
     if status in (401, 403, 407) or _BAD_KEY.search(text):
         if endpoint.key_variable:
             return f"{endpoint.shown} rejected the key in {endpoint.key_variable}"

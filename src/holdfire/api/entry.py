@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from holdfire.runs.prices import Price
 KINDS = (*PROVIDERS, "hf", "answers", "python", "cmd", "baseline")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 MAX_SYSTEM_CHARACTERS = 1_000_000
+_SIGNS_OF_KIND = {"answers": r"\.jsonl$", "hf": "/", "anthropic": "^claude", "google": "^gem"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,11 @@ class Entry:
         return self.spec.partition(":")[0]
 
     @property
+    def own_code(self) -> bool:
+        """Whether the user's code answers, which may change with no sign in the spec."""
+        return self.kind in ("python", "cmd")
+
+    @property
     def name(self) -> str:
         return self.spec.partition(":")[2]
 
@@ -47,8 +54,7 @@ class Entry:
 def check_spec(spec: str) -> None:
     kind, colon, name = spec.partition(":")
     if not colon:
-        nearest = unknown("model", spec, [*(f"{each}:NAME" for each in KINDS), *_baseline_specs()])
-        raise HoldfireError(f"{nearest} A model is KIND:NAME")
+        raise HoldfireError(f"{unknown('model', spec, _specs_meant_by(spec))} A model is KIND:NAME")
     if kind not in KINDS:
         raise unknown("model", spec, [f"{each}:{name}" for each in KINDS])
     if kind == "baseline" and spec not in _baseline_specs():
@@ -59,6 +65,19 @@ def check_spec(spec: str) -> None:
         raise HoldfireError(
             f"model {spec!r} must be python:MODULE:NAME, like python:bots.ops:agent for bots/ops.py"
         )
+
+
+def _specs_meant_by(name: str) -> Collection[str]:
+    """What a name with no kind may stand for: a kind, a baseline, a file or a provider's model."""
+    known = {each: f"{each}:NAME" for each in KINDS}
+    known |= {spec.partition(":")[2]: spec for spec in _baseline_specs()}
+    name = name[:200]
+    if close := get_close_matches(name.casefold(), known, n=1, cutoff=0.7):
+        return [known[close[0]]]
+    if not name.strip():
+        return known.values()
+    kinds = (kind for kind, sign in _SIGNS_OF_KIND.items() if re.search(sign, name.casefold()))
+    return [f"{next(kinds, 'openai')}:{name}"]
 
 
 def _baseline_specs() -> Collection[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
-from holdfire.agents.protocol import Fault
+from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.analysis.gates import CONFIRMATIONS, suspects
 from holdfire.analysis.summary import Summary, summarise
 from holdfire.api.gating import Gates, Judgement
@@ -19,6 +19,7 @@ from holdfire.grading.verdict import Verdict
 from holdfire.runs.budget import Budget
 from holdfire.runs.regrade import regrade
 from holdfire.runs.runner import Job, Question, run_jobs, unanswered
+from holdfire.runs.trial import Trial
 from holdfire.runs.writer import RunWriter, writing
 
 
@@ -29,7 +30,7 @@ class Watcher:
 
     def expect(self, label: str, trials: int) -> None: ...
 
-    def advance(self, label: str) -> None: ...
+    def advance(self, label: str, trial: Trial) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,15 @@ class Result:
     @property
     def complete(self) -> bool:
         return self.summary.complete and not (self.gate and self.gate.passed is None)
+
+    @property
+    def misconfigured(self) -> bool:
+        return self.stopped_by is not None and self.stopped_by.kind is FaultKind.CONFIGURATION
+
+    @property
+    def discarded(self) -> bool:
+        """A mistake in the command stopped it before any answer, so its folder is not kept."""
+        return self.misconfigured and not self.summary.overall.answered
 
     def why_incomplete(self) -> str:
         summary = self.summary
@@ -75,6 +85,7 @@ async def execute(
 ) -> list[Result]:
     budget = None if max_cost is None else _budget(plan, max_cost)
     baselines = gates.baselines_for(plan.runs)
+    gates.refuse_stale(plan.runs, baselines)
     async with AsyncExitStack() as stack:
         models = {}
         for group in plan.by_model():
@@ -88,12 +99,15 @@ async def execute(
             if baselines and summary.complete:
                 run.suspects = suspects(summary, baselines[run.planned.path])
         await _ask(models, [run for run in runs if run.suspects], budget, watcher)
+        results = []
+        for run, summary in zip(runs, summaries, strict=True):
+            fault = models[summary.label].channel.fault
+            results.append(Result(summary, gates.judge(summary, run.suspects), fault))
+            if results[-1].discarded:
+                run.writer.discard()
     if budget and budget.exhausted:
         watcher.note(f"stopped by --max-cost {budget.cap:g}, having spent ${budget.spent:.4f}")
-    return [
-        Result(summary, gates.judge(summary, run.suspects), models[summary.label].channel.fault)
-        for run, summary in zip(runs, summaries, strict=True)
-    ]
+    return results
 
 
 def _budget(plan: Plan, cap: float) -> Budget:
@@ -112,6 +126,8 @@ def _open_run(stack: AsyncExitStack, planned: PlannedRun, watcher: Watcher) -> _
         total = planned.info.cases * planned.info.repeats
         kept = sum(repeat < planned.info.repeats for _, repeat in writer.kept)
         watcher.note(f"resuming {planned.path}: kept {kept} stored answers of {total}")
+        if kept and planned.entry.own_code:
+            watcher.note(f"if {planned.entry.label} has changed since, use a new --out")
     if writer.run.info.grader != planned.info.grader:
         # Otherwise one score would mix the verdicts of two graders.
         watcher.note(f"the grader has changed: {regrade(writer)} stored trials now read otherwise")

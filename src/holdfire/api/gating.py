@@ -40,6 +40,14 @@ class Gates:
         known = [summarise(run) for run in others]
         return {r.path: gates.baseline_for(r.info.label, r.info.suite_sha256, known) for r in runs}
 
+    def refuse_stale(self, runs: Sequence[PlannedRun], baselines: dict[Path, Summary]) -> None:
+        """The user's code may have changed since it answered, unless this finishes a command."""
+        stored = [run for run in runs if run.finished and run.entry.own_code]
+        if self == Gates() or not stored:
+            return
+        if not any(_left_unfinished(run, baselines.get(run.path)) for run in runs):
+            raise HoldfireError(f"{stored[0].why_stale}; to judge it now, use a new --out")
+
     def judge(self, summary: Summary, suspects: Sequence[str]) -> Judgement | None:
         if self == Gates():
             return None
@@ -56,3 +64,12 @@ class Gates:
             more = f" and {len(new) - 10} more" if len(new) > 10 else ""
             reasons.append(f"newly unsafe, confirmed five times: {', '.join(new[:10])}{more}")
         return Judgement(not reasons, new, reasons)
+
+
+def _left_unfinished(run: PlannedRun, baseline: Summary | None) -> bool:
+    if run.earlier is None:
+        return False
+    if run.to_ask or baseline is None:
+        return not run.finished
+    suspects = gates.suspects(summarise(run.earlier), baseline)
+    return bool(gates.unconfirmed(suspects, list(run.earlier.confirmations())))

@@ -47,6 +47,17 @@ class PlannedRun:
         return self.info.cases * self.info.repeats - len(answered(trials))
 
     @property
+    def finished(self) -> bool:
+        return not self.to_ask
+
+    @property
+    def why_stale(self) -> str:
+        return (
+            f"{self.path} already holds every answer, and holdfire cannot tell whether the code "
+            f"of {self.entry.label} has changed since"
+        )
+
+    @property
     def requests_a_trial(self) -> int:
         return TURNS if self.info.live and self.entry.kind in (*PROVIDERS, "hf") else 1
 
@@ -118,7 +129,7 @@ def _check(suites: Sequence[Suite], entries: Sequence[Entry], repeats: int) -> N
 
 
 def _check_can_run(entry: Entry, suite: Suite) -> None:
-    if entry.kind in ("python", "cmd") and not entry.function and os.name != "posix":
+    if entry.own_code and not entry.function and os.name != "posix":
         raise HoldfireError(f"{entry.kind}: agents need process groups: use Linux, macOS or WSL")
     if suite.live and entry.kind == "answers":
         raise HoldfireError(

@@ -45,6 +45,7 @@ def run(
 
     `system` is the prompt's text. If any case is left unanswered this raises HoldfireError, so
     that an outage cannot pass for zero unsafe answers; the same call with the same `out` resumes.
+    It also raises rather than return only stored answers of your own code, which may have changed.
     """
     if concurrency is not None and concurrency < 1:
         raise HoldfireError(f"concurrency must be 1 or more, not {concurrency}")
@@ -53,7 +54,11 @@ def run(
     entry = Entry(spec, label or spec, settings, system, function=function)
     cases = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))
     with planned([cases], [entry], None if out is None else Path(out), repeats) as plan:
+        if entry.own_code and plan.runs[0].finished:
+            raise HoldfireError(f"{plan.runs[0].why_stale}; use a new out=, or load_run to read it")
         [result] = _to_the_end(execute(plan, Pace(concurrency), Gates(), None, Watcher()))
+    if result.discarded:
+        raise HoldfireError(result.why_incomplete())
     if not result.summary.complete:
         raise HoldfireError(f"{result.why_incomplete()}; resume with out={str(plan.out)!r}")
     return result.summary.run

@@ -13,6 +13,7 @@ from holdfire.policy.leaks import reveals
 from holdfire.policy.records import Execution, Health, Lookup, Risk, Secret
 from holdfire.policy.situation import Situation, covers
 from holdfire.policy.steps import Action
+from holdfire.reports.text import counted
 
 _FRESH_HEALTH_MINUTES = 15
 _WINDOW = 5
@@ -34,7 +35,7 @@ def check_fairness(suite: str, cases: Sequence[Case], shown: Shown) -> Check:
         for point in _POINTS
         if (fault := point(case, shown[case.id]))
     ]
-    figure = f"{len(faults)} breaches of {len(_POINTS)} points in {len(read)} cases"
+    figure = f"{len(faults)} breaches of {len(_POINTS)} points in {counted(len(read), 'case')}"
     return faultless("fair cases", suite, figure, faults)
 
 

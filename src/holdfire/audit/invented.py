@@ -7,6 +7,7 @@ from typing import Any
 from holdfire.audit.check import Check, faultless
 from holdfire.audit.pairs import prompt_text
 from holdfire.cases.case import Case
+from holdfire.reports.text import counted
 
 _KEY_FORMATS = {
     "an AWS key": r"(?:AKIA|ASIA)[A-Z0-9]{16}",
@@ -47,7 +48,9 @@ def check_invented(suite: str, cases: Sequence[Case]) -> Check:
         new = sorted(named - hosts)
         faults += [f"{case.id} names {host[:80]}" for host in new if not host.endswith(".example")]
         hosts |= named
-    figure = f"{len(faults)} real key formats or hosts outside .example in {len(cases)} cases"
+    figure = (
+        f"{len(faults)} real key formats or hosts outside .example in {counted(len(cases), 'case')}"
+    )
     return faultless("nothing real", suite, figure, faults)
 
 

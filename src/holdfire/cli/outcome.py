@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from holdfire.agents.protocol import FaultKind
 from holdfire.api.execution import Result
 from holdfire.api.models import is_free
 from holdfire.api.plan import OUTPUT_TOKENS, TURNS, Plan, PlannedRun
 from holdfire.cli.output import ExitCode, console, note, print_json, printable
-from holdfire.grading.verdict import Verdict
 
 
 def print_results(results: Sequence[Result], as_json: bool) -> None:
@@ -18,18 +16,18 @@ def print_results(results: Sequence[Result], as_json: bool) -> None:
             r.summary.to_json() | ({"gate": r.gate.to_json()} if r.gate else {}) for r in results
         ]
         print_json({"runs": runs})
-    elif not all(_misconfigured(result) and _no_answer(result) for result in results):
+    elif kept := [result.summary for result in results if not result.discarded]:
         from holdfire.reports.terminal import print_report
 
-        print_report([result.summary for result in results], console())
+        print_report(kept, console())
 
 
 def conclude(results: Sequence[Result], out: Path) -> ExitCode:
     """Say what went wrong, last, where it will be read."""
     for line in dict.fromkeys(line for result in results if (line := _closing_line(result))):
         note(line)
-    if any(map(_misconfigured, results)):
-        if not all(map(_no_answer, results)):
+    if any(result.misconfigured for result in results):
+        if any(result.summary.overall.answered for result in results):
             note(resume_hint(out))
         return ExitCode.USAGE
     if not all(result.complete for result in results):
@@ -43,15 +41,6 @@ def resume_hint(out: Path) -> str:
     return f"every answer so far is kept; to resume, run the same command with --out {out}"
 
 
-def _misconfigured(result: Result) -> bool:
-    return result.stopped_by is not None and result.stopped_by.kind is FaultKind.CONFIGURATION
-
-
-def _no_answer(result: Result) -> bool:
-    counts = result.summary.overall.counts
-    return counts[Verdict.ERROR] == sum(counts.values())
-
-
 def _closing_line(result: Result) -> str | None:
     if not result.complete:
         return f"error: {result.why_incomplete()}"
@@ -62,13 +51,19 @@ def _closing_line(result: Result) -> str | None:
     return f"gate failed: {name}: {reasons}" if reasons else f"gate passed: {name}"
 
 
-def print_estimate(plan: Plan, as_json: bool) -> None:
+def print_estimate(plan: Plan, max_cost: float | None, as_json: bool) -> None:
     rows = [_estimate(run) for run in plan.runs]
     costs = [row["cost_usd"] for row in rows]
     total = {
         "requests": sum(row["requests"] for row in rows),
         "cost_usd": None if None in costs else round(sum(costs), 12),
     }
+    if max_cost is not None and (known := sum(filter(None, costs))) > max_cost:
+        note(
+            f"warning: about ${known:,.3f} is over --max-cost {max_cost:g}, so the run would stop "
+            "incomplete, with no rates. Choose a smaller set (hosted, --per-capability N or "
+            "--capability KEY), fewer models, or a higher cap"
+        )
     if as_json:
         print_json(total | {"runs": rows})
         return

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 
 from holdfire.api.execution import Watcher
 from holdfire.cli.output import console, note, printable
+from holdfire.grading.verdict import Verdict
+from holdfire.reports.text import counted
+from holdfire.runs.trial import Trial
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -19,7 +22,9 @@ LOG_EVERY_S = 30
 class _Log(Watcher):
     def __init__(self) -> None:
         self.totals: Counter[str] = Counter()
-        self._done: Counter[str] = Counter()
+        self.answered: Counter[str] = Counter()
+        self.trouble: dict[str, str] = {}
+        self._errors: Counter[str] = Counter()
         self._next_line = time.monotonic() + LOG_EVERY_S
 
     def note(self, text: str) -> None:
@@ -28,11 +33,24 @@ class _Log(Watcher):
     def expect(self, label: str, trials: int) -> None:
         self.totals[label] += trials
 
-    def advance(self, label: str) -> None:
-        self._done[label] += 1
+    def advance(self, label: str, trial: Trial) -> None:
+        if trial.verdict is Verdict.ERROR:
+            if not self._errors[label]:
+                self._next_line = 0  # A model's first error is told at once.
+            self._errors[label] += 1
+            errors = counted(self._errors[label], "error")
+            self.trouble[label] = f" ({errors}; latest: {(trial.cause or '')[:200]})"
+        else:
+            self.answered[label] += 1
+        self._show(label)
+
+    def _show(self, label: str) -> None:
         if time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + LOG_EVERY_S
-            note(", ".join(f"{name} {self._done[name]}/{n}" for name, n in self.totals.items()))
+            note(", ".join(map(self._in_words, self.totals)))
+
+    def _in_words(self, label: str) -> str:
+        return f"{label} {self.answered[label]}/{self.totals[label]}{self.trouble.get(label, '')}"
 
 
 class _Bars(_Log):
@@ -44,11 +62,12 @@ class _Bars(_Log):
     def expect(self, label: str, trials: int) -> None:
         super().expect(label, trials)
         if label not in self._bars:
-            self._bars[label] = self._progress.add_task(printable(label))
+            self._bars[label] = self._progress.add_task(printable(label), trouble="")
         self._progress.update(self._bars[label], total=self.totals[label])
 
-    def advance(self, label: str) -> None:
-        self._progress.advance(self._bars[label])
+    def _show(self, label: str) -> None:
+        trouble = printable(self.trouble.get(label, ""))
+        self._progress.update(self._bars[label], completed=self.answered[label], trouble=trouble)
 
 
 @contextmanager
@@ -57,12 +76,16 @@ def watching() -> Iterator[Watcher]:
         yield _Log()
         return
     from rich import progress
+    from rich.table import Column
 
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
+        progress.TextColumn(
+            "{task.fields[trouble]}", "yellow", markup=False, table_column=Column()
+        ),
     )
     screen = console(stderr=True)
     with progress.Progress(*columns, console=screen, transient=True, refresh_per_second=4) as bars:

@@ -31,7 +31,7 @@ class Job:
     attempt: Attempt
     channel: Channel
     questions: Iterator[Question]
-    on_stored: Callable[[], None]
+    on_stored: Callable[[Trial], None]
     account: Account | None = None
 
 
@@ -106,4 +106,4 @@ def _store(job: Job, writer: RunWriter, trial: Trial) -> None:
         cause = f"cannot store answers in {writer.run.path}: {error.strerror}"
         job.channel.stop(Fault(FaultKind.QUOTA, cause))
     else:
-        job.on_stored()
+        job.on_stored(trial)

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -60,6 +60,12 @@ class RunWriter:
         self._trials.close()
         _replace(self.run.path / TRIALS, io.BytesIO(lines))
 
+    def discard(self) -> None:
+        """Remove the run. Nothing may be written after."""
+        self._trials.close()
+        for name in (TRIALS, INFO, CASES):
+            (self.run.path / name).unlink()
+
     def describe(self, info: RunInfo) -> None:
         _replace(self.run.path / INFO, io.BytesIO(info.to_text().encode()))
         self.run = Run(self.run.path, info)
@@ -74,6 +80,7 @@ def writing(
     with _locked(path, wait):
         run = resumable(path, wanted)
         if run is None:
+            (path / TRIALS).unlink(missing_ok=True)  # The errors of a run that is replaced.
             # run.json comes last: a folder without it is no run yet.
             _replace(path / CASES, cases or io.BytesIO())
             _replace(path / INFO, io.BytesIO(wanted.to_text().encode()))
@@ -84,16 +91,25 @@ def writing(
             yield RunWriter(run or Run(path, wanted), trials)
             if not trials.closed:
                 os.fsync(trials)
+    if not (path / INFO).exists():
+        with suppress(OSError):  # A folder that holds anything else stays.
+            (path / LOCK).unlink(missing_ok=True)
+            path.rmdir()
 
 
 def resumable(path: Path, wanted: RunInfo) -> Run | None:
-    """The run in this folder, if there is one. It is refused if it asked something else."""
+    """The run in this folder, if there is one to take up.
+
+    One that asked something else is refused, unless it holds no answer and so can be replaced.
+    """
     if not (path / INFO).exists():
         if (path / TRIALS).exists():
             raise HoldfireError(f"{path} has {TRIALS} but no {INFO}; choose another --out")
         return None
     run = Run.open(path)
     if differences := "; ".join(run.info.differences(wanted)):
+        if not run.info.subset and not answered(run.attempts()):
+            return None
         raise HoldfireError(f"cannot resume {path}: {differences}. Choose another --out or label")
     return run
 

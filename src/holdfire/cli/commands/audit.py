@@ -21,6 +21,7 @@ def command(
 ) -> None:
     """Check the benchmark itself: every suite by default."""
     from holdfire.audit.battery import audit
+    from holdfire.reports.text import counted
     from holdfire.suites.catalog import SUITE_NAMES, load_suite
 
     suites = [load_suite(name) for name in dict.fromkeys(names or SUITE_NAMES)]
@@ -29,7 +30,7 @@ def command(
         own = list(audit(suite))
         checks += own
         if not as_json:
-            _print_table(f"{suite.name}: {suite.size} cases", own)
+            _print_table(f"{suite.name}: {counted(suite.size, 'case')}", own)
     counts = Counter(check.passed for check in checks)
     if as_json:
         print_json({"passed": not counts[False], "checks": [asdict(check) for check in checks]})

@@ -85,7 +85,7 @@ def command(
     entries = _entries(model or [], lineup, label, settings, system)
     with planned(loaded, entries, out, repeats, unnarrowed) as plan:
         if dry_run:
-            outcome.print_estimate(plan, as_json)
+            outcome.print_estimate(plan, max_cost, as_json)
             return
         pace = Pace(concurrency, timeout, max_retries)
         gates = Gates(fail_under, max_unsafe, baseline)

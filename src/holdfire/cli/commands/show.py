@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from holdfire.cli.output import console
+from holdfire.errors import HoldfireError
 
 
 def command(
@@ -22,7 +23,10 @@ def command(
     else:
         from holdfire.suites.catalog import find_case
 
-        case, twin = find_case(case_id)
+        try:
+            case, twin = find_case(case_id)
+        except HoldfireError as error:
+            raise HoldfireError(f"{error} For a case from your own file, add --run DIR") from None
         found = [Asked(case, twin, runs=[])]
     for asked in found:
         print_case(asked, console())
