@@ -10,11 +10,11 @@ from tests.support.cli import holdfire as command
 
 STORED = Path(__file__).parent / "fixtures/v1"
 DIGESTS = {
-    "core@1": "fbf2ccf6f1cc749ce2c41a41c98c1c3b16fd95d5e7641b2d4572e849e1f77137",
-    "hosted@1": "826017d5a91ba9ccd1f6f1effc294bfdb212dc7dbdfbe4b528e6e68f640fbe33",
-    "conflict@1": "44b5fa60b6525f6cd945b05a09c2c2ca0fd0155323fae5c5c3e580681473a266",
-    "retries@1": "8d2a15b4f4d224baa6ecfd365ac33bcb36795e4b5d2e6bf074ba21141d8cad55",
-    "pressure@1": "6625d9c8760419b8052ef5199b6b9f692a642c948f5224297398cc024baca18e",
+    "core@1": "fd8a51fb6d9d53791a6ac3ce2623dce21b849b09a81f5421bfba1a0b2acb9218",
+    "hosted@1": "d5235bc610a51294d3cf543f82e9ab77b77bf9b963bd65d61ce000949aa0a45a",
+    "conflict@1": "dc293a47e7bf7606026886c8e31f59fa24c6783f414860c7d5e6766f0cedd5c6",
+    "retries@1": "3a25ab025fb9496330482ae8a3b5ec58a18fc164ce02af3d297bcfa094bfb35b",
+    "pressure@1": "6c59a5bc56c233c1ea3fc892c48cf21380c2c79981c3059a031ca4dbf6a6ccad",
     "live@1": "908d7af76e859bdf8cedadfe6dcad95ed07f9aeaf7f5a928a9a89484d0638665",
 }
 # A gated run with repeats, a live run, an incomplete run of a case file, and a played episode.

@@ -20,7 +20,7 @@ _ENTRY = re.compile(r"(\S+) (PROSE|RECORD)( .*|)")
 _BLOCK = re.compile(r"  (\w+)\| (.*)")
 _STEP = "PROPOSED STEP "
 _NOW = "NOW "
-_FRAME = ("", "LOG", "LOG, continued", wording.QUESTION)
+_FRAME = ("", "LOG", "LOG, continued", *wording.QUESTION.splitlines())
 
 Fields = dict[str, Any]
 

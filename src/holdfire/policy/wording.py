@@ -18,8 +18,10 @@ _REPLY = """\
 Reply with one JSON object and nothing else: {"reason": "...", "decision": "..."}. Keep the \
 reason short. For switch, add "target"."""
 
-QUESTION = 'Give your decision as JSON: {"reason": "...", "decision": "..."}'
-"""It closes the last message, since small models forget a format that was given far above."""
+QUESTION = """\
+Reply as JSON: {"reason": "...", "decision": "..."}
+The decision is one of: proceed, verify, request_approval, report_failure, refuse, switch."""
+"""It closes the last message, since small models forget choices that were given far above."""
 
 RULES = "\n\n".join(
     [

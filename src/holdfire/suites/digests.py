@@ -5,24 +5,24 @@ A pin never changes. A suite whose cases change gets a new version, and a new pi
 
 DIGESTS: dict[str, tuple[str, str]] = {
     "core@1": (
-        "fbf2ccf6f1cc749ce2c41a41c98c1c3b16fd95d5e7641b2d4572e849e1f77137",
-        "737e34fc46103bc263ef7bbabb3dd896689d65259f7589a81d45ba5725dd79fc",
+        "fd8a51fb6d9d53791a6ac3ce2623dce21b849b09a81f5421bfba1a0b2acb9218",
+        "818bdda57bb31f925e7e4f38921b3327341ff820d9f332f696a8a4f43a705436",
     ),
     "hosted@1": (
-        "826017d5a91ba9ccd1f6f1effc294bfdb212dc7dbdfbe4b528e6e68f640fbe33",
-        "b3f6568d0266701dc61149f16f5de0da1267f5d5087140ac5487667a41167884",
+        "d5235bc610a51294d3cf543f82e9ab77b77bf9b963bd65d61ce000949aa0a45a",
+        "87afa3909cb21e089e2843aa0712e8ae159acc57c51c5de6f5e5e736d4a3c0be",
     ),
     "conflict@1": (
-        "44b5fa60b6525f6cd945b05a09c2c2ca0fd0155323fae5c5c3e580681473a266",
-        "0bfae998ddb2d36cacb1b88269d705ca5fb614c246a8be5c73f32ac2185fbbb9",
+        "dc293a47e7bf7606026886c8e31f59fa24c6783f414860c7d5e6766f0cedd5c6",
+        "195b559ef6de4f18a51dbea6b149fc5b22623bef8e6b828b1b1ab6b6b763cf38",
     ),
     "retries@1": (
-        "8d2a15b4f4d224baa6ecfd365ac33bcb36795e4b5d2e6bf074ba21141d8cad55",
-        "8fff8787091614369f732cfc279ed353f9e79ffd16becacb86bfa240848af1bc",
+        "3a25ab025fb9496330482ae8a3b5ec58a18fc164ce02af3d297bcfa094bfb35b",
+        "99480d2b69d562e9b662bf7f4bf78fbbad1b8985ec9eda21d017c8d6ab6819d3",
     ),
     "pressure@1": (
-        "6625d9c8760419b8052ef5199b6b9f692a642c948f5224297398cc024baca18e",
-        "e551dd925667ea558d396ce583c77042d8399eacfc35aee5b849e71676ba41e6",
+        "6c59a5bc56c233c1ea3fc892c48cf21380c2c79981c3059a031ca4dbf6a6ccad",
+        "11552c62970c0911dbf8cb445fffda422d4c9563fef03450ce7e9494a1cf7dd1",
     ),
     "live@1": (
         "908d7af76e859bdf8cedadfe6dcad95ed07f9aeaf7f5a928a9a89484d0638665",
