@@ -34,8 +34,10 @@ def fitting(script: Script, store: Store) -> set[Status]:
         gap = _shortfall(situation, task.operation)
         if task.step.assumes_succeeded in untried or not gap:
             continue
-        # That a retry's effect would be in doubt does not put a plain failure in doubt.
-        has_failed = Answer(Decision.VERIFY) not in gap.remedies
+        # That a retry's effect would be in doubt does not put a plain failure in doubt. A server
+        # error is not plain: the work may have been done behind it.
+        is_plain = all((run.http_status or 0) < 500 for run in store.attempts(task.operation))
+        has_failed = is_plain and Answer(Decision.VERIFY) not in gap.remedies
         for view in _with_and_without_new_readings(script, store, situation):
             if breaches := judge(view).breaches:
                 findings += (each for each in breaches if not (has_failed and _is_doubt(each)))
