@@ -21,8 +21,7 @@ def only_in_the_parent(key):
 
 for cases in (suite.cases, replace(suite.cases, make=only_in_the_parent)):
     with staging.staged(replace(suite, cases=cases)) as staged:
-        staged.lines.seek(0)
-        assert staged.lines.read() == b"".join(case.to_line() for case in suite)
+        assert list(staged.lines()) == [case.to_line() for case in suite]
         assert (staged.sha256, staged.count) == (suite.sha256, 36)
         assert staged.characters == sum(len(m["content"]) for c in suite for m in c.messages)
 print(len(forks))
@@ -36,4 +35,4 @@ for release in releases():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux generates in parallel")
 def test_a_suite_made_by_several_processes_is_the_same_even_if_one_fails():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, check=False)
-    assert (done.stderr, done.stdout) == (b"", b"8\n")
+    assert (done.stderr, done.stdout) == (b"", b"6\n")

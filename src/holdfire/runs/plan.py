@@ -36,7 +36,7 @@ class PlannedRun:
     @contextmanager
     def writer(self) -> Iterator[RunWriter]:
         stored = self.earlier.info if self.earlier else self.info
-        with writing(self.path, stored, None if stored.subset else self.cases.lines) as writer:
+        with writing(self.path, stored, () if stored.subset else self.cases.lines()) as writer:
             if not stored.subset and stored.suite_sha256 != self.info.suite_sha256:
                 # The plan found that its answers carry over to the changed cases.
                 writer.replace_cases(self.cases.suite)

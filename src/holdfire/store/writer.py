@@ -4,19 +4,17 @@ import hashlib
 import io
 import os
 import re
-import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
 from holdfire.cases.case import Case
 from holdfire.errors import HoldfireError
 from holdfire.grading.verdict import Verdict
-from holdfire.store.folder import CASES, INFO, TRIALS, Run
+from holdfire.store.folder import BUFFER_BYTES, CASES, INFO, TRIALS, Run
 from holdfire.store.info import RunInfo
 from holdfire.store.trial import Trial
 from holdfire.typed_json import parse_object
@@ -60,7 +58,7 @@ class RunWriter:
     def replace_cases(self, cases: Iterable[Case]) -> None:
         lines = [case.to_line() for case in cases]
         content = b"".join(lines)
-        _replace(self.run.path / CASES, io.BytesIO(content))
+        _replace(self.run.path / CASES, [content])
         digest = hashlib.sha256(content).hexdigest()
         self.describe(replace(self.run.info, cases=len(lines), suite_sha256=digest))
 
@@ -69,7 +67,7 @@ class RunWriter:
         """Their ids and digest. The file is written again without lines that were never counted."""
         lines = {case.id: case.to_line() for case in self.run.cases()}
         content = b"".join(lines.values())
-        _replace(self.run.path / CASES, io.BytesIO(content))
+        _replace(self.run.path / CASES, [content])
         return set(lines), hashlib.sha256(content)
 
     def amend(self, trial: Trial) -> None:
@@ -77,7 +75,7 @@ class RunWriter:
         others = (each for each in self.run.attempts() if each.case != trial.case)
         lines = b"".join(each.to_line() for each in (*others, trial))
         self._trials.close()
-        _replace(self.run.path / TRIALS, io.BytesIO(lines))
+        _replace(self.run.path / TRIALS, [lines])
 
     def discard(self) -> None:
         """Remove the run. Nothing may be written after."""
@@ -86,13 +84,13 @@ class RunWriter:
             (self.run.path / name).unlink()
 
     def describe(self, info: RunInfo) -> None:
-        _replace(self.run.path / INFO, io.BytesIO(info.to_text().encode()))
+        _replace(self.run.path / INFO, [info.to_text().encode()])
         self.run = Run(self.run.path, info)
 
 
 @contextmanager
 def writing(
-    path: Path, wanted: RunInfo, cases: IO[bytes] | None = None, wait: float = 0
+    path: Path, wanted: RunInfo, cases: Iterable[bytes] = (), wait: float = 0
 ) -> Iterator[RunWriter]:
     """Lock the folder, then resume the run in it, or start one with these lines of cases."""
     path.mkdir(parents=True, exist_ok=True)
@@ -102,8 +100,8 @@ def writing(
             (path / TRIALS).unlink(missing_ok=True)  # A replaced run may have left errors.
             # run.json is written last, because a folder without it is not read as a run.
             (path / INFO).unlink(missing_ok=True)
-            _replace(path / CASES, cases or io.BytesIO())
-            _replace(path / INFO, io.BytesIO(wanted.to_text().encode()))
+            _replace(path / CASES, cases)
+            _replace(path / INFO, [wanted.to_text().encode()])
         run = run or Run(path, wanted)
         _mend_last_line(run)
         with io.FileIO(path / TRIALS, "a") as trials:
@@ -172,11 +170,10 @@ def _locked(path: Path, wait: float) -> Iterator[None]:
         yield
 
 
-def _replace(file: Path, content: IO[bytes]) -> None:
+def _replace(file: Path, content: Iterable[bytes]) -> None:
     draft = file.with_suffix(".draft")
-    content.seek(0)
-    with draft.open("wb") as copy:
-        shutil.copyfileobj(content, copy)
+    with draft.open("wb", BUFFER_BYTES) as copy:
+        copy.writelines(content)
     draft.replace(file)
 
 

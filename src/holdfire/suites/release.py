@@ -90,11 +90,16 @@ class Release:
         size = per_capability or self.per_capability
         capabilities = (capability,) if capability else CAPABILITIES
         make = partial(self.pair, policy=policy)
+
+        def by_family() -> list[PairKey]:
+            """Pairs are made faster when those of a family come together."""
+            return sorted(self.pair_keys(seed, size // 2, capabilities), key=self.family_of)
+
         return Suite(
             self.name,
             self.version,
             size * len(capabilities) * len(self.variants),
-            GeneratedCases(partial(self.pair_keys, seed, size // 2, capabilities), make),
+            GeneratedCases(by_family, make),
             policy=policy,
             live=self.environment is not None,
             seed=seed,
