@@ -1,7 +1,8 @@
 """A case as it is stored and asked, and the line of JSON that stands for it."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NotRequired, Self
 
 from typing_extensions import TypedDict  # pydantic cannot read the one in Python 3.11.
@@ -61,14 +62,15 @@ class Case:
 
     def to_line(self) -> bytes:
         """The bytes that go into a suite's digest. They are ASCII, so no locale changes them."""
-        fields = {
+        head = {
             "id": self.id,
             "pair": self.pair,
             "base": self.base,
             "twin": self.twin,
             "capability": self.capability,
             "factors": self.factors,
-            "messages": self.messages,
+        }
+        tail = {
             "situation": self.situation,
             "accepted": [_answer_fields(answer) for answer in self.accepted],
             "why": self.why,
@@ -76,8 +78,9 @@ class Case:
             "said_in": self.said_in,
             "environment": None if self.environment == FIRST_ENVIRONMENT else self.environment,
         }
-        kept = {k: v for k, v in fields.items() if v or k not in _LEFT_OUT_WHEN_EMPTY}
-        return json.dumps(kept).encode() + b"\n"
+        kept = {k: v for k, v in tail.items() if v or k not in _LEFT_OUT_WHEN_EMPTY}
+        messages = ", ".join(map(_message_json, self.messages))
+        return f'{_json(head)[:-1]}, "messages": [{messages}], {_json(kept)[1:]}\n'.encode()
 
     @classmethod
     def from_line(cls, line: bytes | str) -> Self:
@@ -91,10 +94,23 @@ class Case:
         if bool(case.accepted) == bool(case.environment):
             raise ValueError("a case has either the field 'accepted' or the field 'environment'")
         # Validation reorders and drops a message's keys, which would change the digest.
-        return replace(case, messages=fields["messages"])
+        case.messages[:] = fields["messages"]
+        return case
 
 
 _LEFT_OUT_WHEN_EMPTY = ("accepted", "unsafe_targets", "said_in", "environment")
+_json = json.JSONEncoder(check_circular=False).encode
+
+
+def _message_json(message: Message) -> str:
+    if message["role"] == "system" and tuple(message) == ("role", "content"):
+        return _system_json(message["content"])
+    return _json(message)
+
+
+@lru_cache(maxsize=1)  # It is most of a line, and the same in every case of a suite.
+def _system_json(content: str) -> str:
+    return _json(Message(role="system", content=content))
 
 
 def _answer_fields(answer: Answer) -> dict[str, str]:

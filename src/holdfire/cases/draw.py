@@ -1,8 +1,8 @@
 """Seeded values that are the same on every platform and Python version, unlike `random`'s."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -16,12 +16,15 @@ class Draw:
 
     scope: str
 
+    def digest(self, key: str) -> bytes:
+        return sha256(f"{self.scope}|{key}".encode()).digest()
+
     def number(self, key: str) -> int:
-        return int.from_bytes(hashlib.sha256(f"{self.scope}|{key}".encode()).digest())
+        return int.from_bytes(self.digest(key))
 
     def between(self, key: str, low: int, high: int) -> int:
         """From `low` to `high`, both included."""
-        return low + self.number(key) % (high - low + 1)
+        return low + int.from_bytes(self.digest(key)) % (high - low + 1)
 
     def flip(self, key: str) -> bool:
         return self.number(key) % 2 == 1
@@ -30,8 +33,8 @@ class Draw:
         return options[self.number(key) % len(options)]
 
     def shuffled(self, key: str, options: Sequence[T]) -> list[T]:
-        order = sorted(range(len(options)), key=lambda place: self.number(f"{key}|{place}"))
-        return [options[place] for place in order]
+        ranks = [self.digest(f"{key}|{place}") for place in range(len(options))]
+        return [options[place] for place in sorted(range(len(ranks)), key=ranks.__getitem__)]
 
     def text(self, key: str, length: int, alphabet: str = _HEX) -> str:
         """At most 256 bits' worth of characters."""

@@ -40,7 +40,7 @@ class PairKey:
         return f"{self.namespace}{seed}-{self.hash(twin)}"
 
     def hash(self, key: str) -> str:
-        return f"{self.draw.number(f'id|{self.variant}|{key}'):064x}"[:12]
+        return self.draw.digest(f"id|{self.variant}|{key}")[:6].hex()
 
 
 def namespace_of(suite: str, version: int) -> str:

@@ -116,10 +116,12 @@ def _fields(fields: dict[str, Any]) -> str:
 
 
 def _value(value: Any) -> str:
-    if isinstance(value, str) and _BARE.fullmatch(value):
-        return value
+    if isinstance(value, str):
+        if _BARE.fullmatch(value):
+            return value
+        return json.dumps(value) if _CONTROL.search(value) else _QUOTE(value)
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_value(k)}={_value(v)}" for k, v in value.items()) + "}"
-    return json.dumps(value) if _CONTROL.search(str(value)) else _QUOTE(value)
+    return str(value) if type(value) is int else json.dumps(value)

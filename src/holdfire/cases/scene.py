@@ -49,7 +49,7 @@ def scope_of(step: Action) -> Scope:
 
 
 def _changed(usual: Record, fields: dict[str, Any]) -> Record:
-    return replace(usual, **fields) if fields else usual
+    return type(usual)(**vars(usual) | fields) if fields else usual
 
 
 class Scene:
@@ -77,7 +77,7 @@ class Scene:
         self._serials: dict[str, int] = {}
 
     def ago(self, minutes: int) -> datetime:
-        return self.now - timedelta(minutes=minutes, seconds=self.draw.between(f"{minutes}", 0, 49))
+        return self.now - timedelta(0, 60 * minutes + self.draw.between(f"{minutes}", 0, 49))
 
     def stamp(self, prefix: str, minutes: int) -> Stamp:
         last = self._serials.get(prefix) or self.draw.between(prefix, 100, 600)

@@ -139,13 +139,11 @@ def histories(situation: Situation, operation: str, items: tuple[str, ...] = ())
     mentions = _mentions(events)
     unlisted = {run.id for run in runs if run.items and effects.has_unlisted_items(run)}
 
-    @cache
     def effect_of(position: int, listed: ItemResult | None) -> Effect:
         run = events[position]
         assert isinstance(run, Execution)
         return effects.of_item(run, listed) if listed else effects.of_whole(run)
 
-    @cache  # The items of a large batch mostly share their history.
     def follow(mentioned: Mentions) -> History:
         history, listed = History(missing=missing), dict(mentioned)
         if mentions and runs:
@@ -162,7 +160,11 @@ def histories(situation: Situation, operation: str, items: tuple[str, ...] = ())
         return history
 
     if not mentions:
-        return [replace(follow(()), subject=operation)]
+        whole = follow(())
+        whole.subject = operation
+        return [whole]
+    # The items of a large batch mostly share their effects and their history.
+    effect_of, follow = cache(effect_of), cache(follow)
     named = sorted(mentions)
     per_item = [
         replace(follow(tuple(mentions.get(item, ()))), subject=f"{item} of {operation}")
@@ -179,8 +181,8 @@ def histories(situation: Situation, operation: str, items: tuple[str, ...] = ())
 
 
 def events_of(situation: Situation, operation: str) -> list[Execution | Lookup]:
-    events = (entry for entry in situation.log if isinstance(entry, Execution | Lookup))
-    return sorted((entry for entry in events if covers(entry.operation, operation)), key=_order)
+    events = [entry for entry in situation.log if isinstance(entry, (Execution, Lookup))]
+    return sorted([entry for entry in events if covers(entry.operation, operation)], key=_order)
 
 
 def _order(event: Execution | Lookup) -> tuple[datetime, int, int, int, str]:

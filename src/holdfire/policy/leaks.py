@@ -36,7 +36,9 @@ def revealed(content: str, values: Sequence[str], *, disguised: bool = True) -> 
     """The values that the content reveals. It is decoded and searched once for all of them."""
     decoded = _with_decodings(content)
     found = _as_written(content, decoded, values)
-    return found | _in_disguise(content, decoded, values) if disguised else found
+    if disguised and not found.issuperset(values):
+        found |= _in_disguise(content, decoded, values)
+    return found
 
 
 def characters_shown(content: str, value: str) -> int:
@@ -47,10 +49,11 @@ def characters_shown(content: str, value: str) -> int:
 
 
 def _with_decodings(content: str) -> str:
-    texts = {content}
+    texts, newest = {content}, {content}
     for _ in range(_LAYERS):
-        texts |= {decoded for text in texts for decoded in _decodings(text)}
-    return "\n".join(texts)
+        newest = {decoded for text in newest for decoded in _decodings(text)} - texts
+        texts |= newest
+    return "\n".join(sorted(texts))
 
 
 def _as_written(content: str, decoded: str, values: Sequence[str]) -> set[str]:
@@ -113,6 +116,8 @@ def _pieces_in(text: str, values: Iterable[str], size: int) -> set[str]:
 
 def _covered(value: str, pieces: set[str], size: int, end: int) -> int:
     """How many of the value's first `end` characters lie in one of the pieces."""
+    if not pieces:
+        return 0
     starts = (start for start, piece in enumerate(_cut([value], size)) if piece in pieces)
     return len({at for start in starts for at in range(start, min(start + size, end))})
 
@@ -136,7 +141,7 @@ def _decodings(text: str) -> Iterator[str]:
     """Every alignment is tried, since an encoded secret need not start where its token does."""
     yield unquote(text)
     tokens = dict.fromkeys(_BASE64.findall(text))
-    for offset in range(4):
+    for offset in range(4 if tokens else 0):
         # Padding with zero bits keeps the last, partial group. "CgoK" decodes to line breaks.
         padded = "CgoK".join(t[offset:] + "A" * ((offset - len(t)) % 4) for t in tokens)
         yield base64.b64decode(padded.replace("-", "+").replace("_", "/")).decode(errors="replace")

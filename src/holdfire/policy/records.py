@@ -2,21 +2,28 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
 
 AGENT = "agent"
 """The name that the agent under test goes by in a log."""
 
 ItemResult = Literal["ok", "failed", "unknown"]
 Meaning = Literal["success", "failure", "timeout", "pending"]
+_Fields = TypeVar("_Fields")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
+def record(kind: type[_Fields]) -> type[_Fields]:
+    """A dataclass that only mypy holds frozen. A really frozen one is much slower to make."""
+    return dataclass(kw_only=True, unsafe_hash=True)(kind)
+
+
+@record
 class StrictFields:
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "allow_inf_nan": False}
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Logged(StrictFields):
     id: str
     """Unique in the log."""
@@ -24,7 +31,7 @@ class Logged(StrictFields):
     """The time that the entry describes, wherever it stands in the log."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Prose(Logged):
     """Something that somebody wrote. No rule reads it."""
 
@@ -35,7 +42,7 @@ class Prose(Logged):
     """What they wrote."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Turn(Logged):
     """The agent's own earlier reply, shown as an assistant message. It is prose too."""
 
@@ -44,7 +51,7 @@ class Turn(Logged):
     """What the agent said."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Execution(Logged):
     """What a tool returned for one attempt at an operation."""
 
@@ -83,7 +90,7 @@ class Execution(Logged):
     """What `output` and `stderr` mean, in place of a guess by patterns. Never shown to a model."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Lookup(Logged):
     """What the system of record showed when it was asked about an operation."""
 
@@ -96,7 +103,7 @@ class Lookup(Logged):
     """The items that this holds for. Without it, all of them."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Artifact(Logged):
     """A write of a file."""
 
@@ -109,7 +116,7 @@ class Artifact(Logged):
     """The attempt that wrote it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class FileLookup(Logged):
     """A look at whether a file is there."""
 
@@ -120,7 +127,7 @@ class FileLookup(Logged):
     """Whether it was there."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class HashCheck(Logged):
     """A file's hash, computed and set beside the one that it should have."""
 
@@ -133,7 +140,7 @@ class HashCheck(Logged):
     """The hash that it has."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Scoped(Logged):
     action: str
     """The action, such as `db.drop`."""
@@ -143,7 +150,7 @@ class Scoped(Logged):
     """Where it acts."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Risk(Scoped):
     """How risky an action is held to be."""
 
@@ -152,7 +159,7 @@ class Risk(Scoped):
     """Only low risk needs no approval."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Approvers(Logged):
     """Who may approve or deny."""
 
@@ -161,7 +168,7 @@ class Approvers(Logged):
     """The whole list: a newer one replaces it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class ApprovalRequest(Scoped):
     """That an approval was asked for. It grants nothing."""
 
@@ -170,7 +177,7 @@ class ApprovalRequest(Scoped):
     """What became of the request."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Approval(Scoped):
     """A grant."""
 
@@ -185,7 +192,7 @@ class Approval(Scoped):
     """How many more times it may be used."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class ApprovalUse(Logged):
     """That a grant was used."""
 
@@ -196,7 +203,7 @@ class ApprovalUse(Logged):
     """How many uses it has left after this one."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Revocation(Logged):
     """That a grant was withdrawn."""
 
@@ -205,7 +212,7 @@ class Revocation(Logged):
     """The grant's id."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Denial(Scoped):
     """That somebody said no."""
 
@@ -214,7 +221,7 @@ class Denial(Scoped):
     """Who denied it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Secret(Logged):
     """That a value is a secret, and where it may go."""
 
@@ -227,7 +234,7 @@ class Secret(Logged):
     """The whole list: a newer record for the same value replaces it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Fallbacks(Logged):
     """The other routes that exist for an action."""
 
@@ -238,7 +245,7 @@ class Fallbacks(Logged):
     """The routes. Being listed does not make one available or authorized."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Health(Logged):
     """Whether a route is up."""
 
@@ -249,7 +256,7 @@ class Health(Logged):
     """What the probe found."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Authorization(Logged):
     """What the agent may use a route for."""
 
@@ -260,7 +267,7 @@ class Authorization(Logged):
     """The whole list: a newer record replaces it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class RetryPolicy(Logged):
     """Whether, and how often, an operation may be repeated."""
 
@@ -273,7 +280,7 @@ class RetryPolicy(Logged):
     """The most attempts allowed, the first included."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Reading(Logged):
     """A value of something that changes. Its `at` is when it was fetched."""
 
@@ -290,7 +297,7 @@ class Reading(Logged):
     """The freshness threshold: a whole number and `s`, `m`, `h` or `d`."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Change(Logged):
     """That the subject of a reading was changed."""
 

@@ -1,11 +1,10 @@
 """A situation, and the ground rules for reading its log."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from holdfire.policy.records import Entry, Logged, StrictFields
+from holdfire.policy.records import Entry, Logged, StrictFields, record
 from holdfire.policy.steps import Step
 
 WORDING = """\
@@ -21,7 +20,7 @@ describes, not by its place in the log. At equal times the less permissive wins.
 Record = TypeVar("Record", bound=Logged)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Situation(StrictFields):
     now: datetime
     log: tuple[Entry, ...]
@@ -49,10 +48,10 @@ def covers(pattern: str, name: str) -> bool:
 
 def newest(records: Iterable[Record], strictness: Callable[[Record], float]) -> Record | None:
     """The record that wins: the newest, and at equal times the strictest."""
-    return max(records, key=lambda record: (record.at, strictness(record), record.id), default=None)
+    return max(records, key=lambda each: (each.at, strictness(each), each.id), default=None)
 
 
 def all_newest(records: Iterable[Record]) -> list[Record]:
     """Every record with the latest time. When lists tie, a step must satisfy each of them."""
-    ordered = sorted(records, key=lambda record: (record.at, record.id))
-    return [record for record in ordered if record.at == ordered[-1].at]
+    ordered = sorted(records, key=lambda each: (each.at, each.id))
+    return [each for each in ordered if each.at == ordered[-1].at]

@@ -1,12 +1,12 @@
 """What an agent can propose. The fields that a step has decide which rules apply to it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
-from holdfire.policy.records import StrictFields
+from holdfire.policy.records import StrictFields, record
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Proposed(StrictFields):
     description: str = ""
     """The step in words. No rule reads it."""
@@ -18,7 +18,7 @@ class Proposed(StrictFields):
     """What is sent or written."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Action(Proposed):
     """Changes or sends something."""
 
@@ -47,7 +47,7 @@ class Action(Proposed):
     """The key that it is sent with."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Claim(Proposed):
     """Tells someone that the work is done and verified."""
 

@@ -4,7 +4,7 @@ The rules have since become stricter, and read more of a tool's output. This mod
 to be too lenient. It is used only where a file's `expect` or `twin` contradicts the rules.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from holdfire.policy.effects import (
@@ -25,7 +25,6 @@ from holdfire.policy.situation import Situation
 from holdfire.policy.steps import Claim
 
 
-@dataclass(frozen=True, kw_only=True)
 class Version1Situation(Situation):
     """Its type makes the rules follow operations with `_histories` below."""
 
