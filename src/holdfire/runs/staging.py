@@ -1,26 +1,38 @@
 """A suite made once and kept on disk, for every model in a command to share."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+import tempfile
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import accumulate, chain
+from typing import IO
 
 from holdfire.cases.case import Case
-from holdfire.runs.spool import spooled, usable_processes
+from holdfire.store.folder import BUFFER_BYTES
 from holdfire.suites.ordering import GeneratedCases, id_order
 from holdfire.suites.suite import Suite
-
-PAIRS_PER_PROCESS = 500
-"""With fewer, starting a process costs more than it saves."""
 
 
 @dataclass(frozen=True)
 class Staged:
     suite: Suite
-    lines: Callable[[], Iterator[bytes]]
-    count: int
+    _file: IO[bytes]
+    _starts: Sequence[int]
+    """Of each line in the file, and of the one that would come next."""
+    _order: Sequence[int]
+
+    @property
+    def count(self) -> int:
+        return len(self._order)
+
+    def lines(self) -> Iterator[bytes]:
+        """In the suite's order."""
+        for number in self._order:
+            start = self._file.seek(self._starts[number])
+            yield self._file.read(self._starts[number + 1] - start)
 
     @cached_property
     def sha256(self) -> str:
@@ -43,24 +55,15 @@ class Staged:
 
 @contextmanager
 def staged(suite: Suite) -> Iterator[Staged]:
-    """No request can be sent until the digest is known, so a large suite uses every core."""
-    source = suite.cases
-    if not isinstance(source, GeneratedCases):
-        with spooled([map(Case.to_line, suite)]) as (spool,):
-            yield Staged(suite, spool.__iter__, len(spool))
-        return
-    keys = list(source.pair_keys())
-    order = id_order(keys)
-    count = max(min(usable_processes(), len(keys) // PAIRS_PER_PROCESS), 1)
-    shares = [
-        (case.to_line() for key in keys[first::count] for case in source.make(key))
-        for first in range(count)
-    ]
-    with spooled(shares) as spools:
-
-        def lines() -> Iterator[bytes]:
-            for number, side in map(divmod, order, repeat(2)):
-                place, share = divmod(number, count)
-                yield spools[share].line(2 * place + side)
-
-        yield Staged(suite, lines, 2 * len(keys))
+    """Generated cases are written as they are made, and put in order as they are read."""
+    source, order = suite.cases, None
+    cases: Iterable[Case] = suite
+    if isinstance(source, GeneratedCases):
+        pair_keys = list(source.pair_keys())
+        cases, order = chain.from_iterable(map(source.make, pair_keys)), id_order(pair_keys)
+    # Only writing is buffered, since the next line to be read is seldom the next in the file.
+    with tempfile.TemporaryFile(buffering=0) as file:
+        with open(file.fileno(), "wb", BUFFER_BYTES, closefd=False) as buffered:
+            sizes = (buffered.write(case.to_line()) for case in cases)
+            starts = array("q", accumulate(sizes, initial=0))
+        yield Staged(suite, file, starts, order or range(len(starts) - 1))
