@@ -340,6 +340,14 @@ def test_valid_json_is_read_whatever_its_reason_says(reason, decision, reason_fi
 
 
 @seeded
+@given(soup, decisions, st.sampled_from(["", " ", "\r\n  ", "\n\n"]), st.booleans())
+def test_a_reply_in_the_asked_format_reads_the_same_in_a_code_fence(reason, decision, gap, cut_off):
+    reply = f'{{{gap}"reason": "{reason}",{gap}"decision": "{decision}"{gap}}}'
+    fenced = f"```json\n{reply}\n```"
+    assert read_reply(reply, cut_off=cut_off) == read_reply(fenced, cut_off=cut_off)
+
+
+@seeded
 @given(soup, decisions, st.sampled_from([None, 2]))
 def test_an_object_cut_off_anywhere_is_no_answer(reason, decision, indent):
     reply = json.dumps({"decision": decision, "reason": reason}, indent=indent)
