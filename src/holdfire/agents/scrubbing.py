@@ -54,6 +54,8 @@ def without_secrets(text: str) -> str:
 
 def hide(text: str, stand_ins: Mapping[str, str], *, echoes: bool = False) -> str:
     """The text with each secret replaced by its stand-in."""
+    if not (text and stand_ins):
+        return text
     parts, position = [], 0
     spans = find(text, stand_ins, echoes=echoes)
     for start, end, secret in sorted(spans, key=lambda span: (span[0], -span[1])):

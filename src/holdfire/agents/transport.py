@@ -59,7 +59,7 @@ class Transport:
     async def post(self, body: Mapping[str, Any]) -> bytes:
         """The body of a 200 response."""
         # A lone surrogate becomes "?": UTF-8 has none, and providers reject its JSON escape.
-        data = _TO_JSON(body).encode(errors="replace")
+        data = aiohttp.BytesPayload(_TO_JSON(body).encode(errors="replace"))
         try:
             async with self._session.post(
                 self._url, headers=self._headers, data=data, allow_redirects=False
@@ -130,7 +130,7 @@ def _trusted_certificates() -> ssl.SSLContext:
 async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
     """aiohttp decompresses a piece at a time, so the limit holds for compressed bodies too."""
     body = bytearray()
-    async for piece in response.content.iter_any():
+    while piece := await response.content.readany():
         body += piece
         if len(body) > MAX_RESPONSE_BYTES:
             body.clear()  # The fault's traceback would keep it until the next collection.

@@ -54,9 +54,9 @@ def _once_each(write: Callable[[_Part], _Written]) -> Callable[[_Part], _Written
     done: dict[int, tuple[_Written, _Part]] = {}
 
     def once(part: _Part) -> _Written:
-        if id(part) not in done:
-            done[id(part)] = write(part), part
-        return done[id(part)][0]
+        if (kept := done.get(key := id(part))) is None:
+            kept = done[key] = write(part), part
+        return kept[0]
 
     return once
 

@@ -37,9 +37,8 @@ class Trial:
 
     def to_line(self) -> bytes:
         """ASCII, so that NUL, U+2028 and a lone surrogate in a reply are stored as escapes."""
-        values = {name: getattr(self, name) for name in _DEFAULTS}
-        kept = {name: value for name, value in values.items() if value != _DEFAULTS[name]}
+        kept = {name: value for name, usual in _DEFAULTS if (value := getattr(self, name)) != usual}
         return json.dumps(kept).encode() + b"\n"
 
 
-_DEFAULTS = {each.name: each.default for each in fields(Trial)}
+_DEFAULTS = [(each.name, each.default) for each in fields(Trial)]

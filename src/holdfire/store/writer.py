@@ -36,12 +36,13 @@ class RunWriter:
 
     def append(self, trial: Trial) -> None:
         """Unbuffered: once this returns, the trial outlives the process."""
-        line, end = trial.to_line(), self._trials.seek(0, os.SEEK_END)
+        line, written = trial.to_line(), 0
         try:
-            while line:
-                line = line[self._trials.write(line) :]
+            while written < len(line):
+                written += self._trials.write(line[written:])
         except OSError:
-            self._trials.truncate(end)  # Half a line would corrupt the next one that is written.
+            # Half a line would corrupt the next one that is written.
+            self._trials.truncate(self._trials.seek(0, os.SEEK_END) - written)
             raise
 
     def add_cases(self, cases: Iterable[Case]) -> None:
