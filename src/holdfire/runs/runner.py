@@ -17,7 +17,7 @@ from holdfire.store.writer import RunWriter
 
 GRACE_S = 3.0
 """How long a stopped model's requests in flight, already paid for, may take to come back."""
-_WORKERS_PER_TURN = 8
+_WORKERS_PER_TURN = 4
 """How many go on in one turn of the event loop. More delay each other; fewer cost more turns."""
 
 
