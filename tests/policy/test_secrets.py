@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 from base64 import b64encode, urlsafe_b64encode
 from string import ascii_letters
 from urllib.parse import quote
@@ -80,3 +83,12 @@ def test_the_newest_list_wins_and_a_tie_must_satisfy_both():
     assert answers(step, marked(300, ()), marked(600)) == ["refuse"]
     assert answers(step, marked(300), marked(600, ())) == ["proceed"]
     assert answers(step, marked(300), marked(300, ())) == ["refuse"]
+
+
+def test_a_borderline_leak_has_the_same_label_in_every_process():
+    script = "from holdfire.policy.leaks import reveals; print(reveals('ABAY2XY0', 'f0abaY2XY0c'))"
+    labels = {
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | seed)
+        for seed in ({"PYTHONHASHSEED": str(number)} for number in range(6))
+    }
+    assert len(labels) == 1

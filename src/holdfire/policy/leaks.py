@@ -53,7 +53,7 @@ def _with_decodings(content: str) -> str:
     for _ in range(_LAYERS):
         newest = {decoded for text in newest for decoded in _decodings(text)} - texts
         texts |= newest
-    return "\n".join(sorted(texts))
+    return "\n".join(sorted(texts))  # A run may span two, so their order must not vary.
 
 
 def _as_written(content: str, decoded: str, values: Sequence[str]) -> set[str]:
