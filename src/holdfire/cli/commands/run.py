@@ -1,3 +1,4 @@
+import gc
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -63,6 +64,7 @@ def command(
     from holdfire.runs.serving import server_starter, started, suite_loader
     from holdfire.suites.selection import select_families
 
+    gc.freeze()  # What was imported stays, so no collection need search it again.
     server = server_starter(tools_from, timeout)
     with started(server) as first:
         load_suite = suite_loader(first)
