@@ -27,8 +27,8 @@ def translate(messages: Sequence[Message], wire: Wire) -> list[Json]:
     history: list[Json] = []
     for message, results in _turns(messages):
         role, text, written = message["role"], message["content"], message.get("tool_calls", [])
-        answers = [ToolResult(result["content"]) for result in _in_order(results, written)]
-        if written:
+        if written or results:
+            answers = [ToolResult(result["content"]) for result in _in_order(results, written)]
             calls = [
                 ToolCall(next(ids), f["name"], valid_arguments(f["arguments"]))
                 for f in (call["function"] for call in written)

@@ -18,7 +18,7 @@ from holdfire.policy.wording import QUESTION, WITH_POLICY, WITHOUT_POLICY
 _BARE = re.compile(r"[A-Za-z0-9_.:/@#*+-]+")
 # All but tab and newline. Spelled out, since what `isprintable` says varies with Python's version.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_BLOCKS = ("description", "command", "output", "stderr", "content", "detail", "text")
+_BLOCKS = {"description", "command", "output", "stderr", "content", "detail", "text"}
 _QUOTE = json.JSONEncoder(ensure_ascii=False).encode
 _Part = TypeVar("_Part")
 _Written = TypeVar("_Written")
@@ -105,14 +105,14 @@ def _entry(entry: dict[str, Any]) -> str:
 
 
 def _fields(fields: dict[str, Any]) -> str:
-    inline, blocks = [], []
+    inline = blocks = ""
     for name, value in fields.items():
         if name in _BLOCKS and not _CONTROL.search(value):
             margin = f"\n  {name}| "
-            blocks.append(margin + value.replace("\n", margin))
+            blocks += margin + value.replace("\n", margin)
         else:
-            inline.append(f" {name}={_value(value)}")
-    return "".join(inline + blocks)
+            inline += f" {name}={_value(value)}"
+    return inline + blocks
 
 
 def _value(value: Any) -> str:

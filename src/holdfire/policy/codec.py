@@ -29,9 +29,13 @@ def to_json(part: Entry | Step) -> dict[str, Any]:
     kind: type = type(part)
     for name, is_required in _field_names(kind):
         value = getattr(part, name)
-        if isinstance(value, datetime):
+        if not (value or is_required) and value in _EMPTY:
+            continue
+        if isinstance(value, str):
+            plain[name] = value
+        elif isinstance(value, datetime):
             plain[name] = time_text(value)
-        elif is_required or value not in _EMPTY:
+        else:
             plain[name] = list(value) if isinstance(value, tuple) else value
     return plain
 

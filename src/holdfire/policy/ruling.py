@@ -36,6 +36,6 @@ class Ruling:
 
     @property
     def why(self) -> str:
-        if self.breaches:
-            return " ".join(breach.why for breach in self.breaches)
+        if breaches := self.breaches:
+            return " ".join(breach.why for breach in breaches)
         return " ".join(["No rule is broken.", *(finding.why for finding in self.findings)])

@@ -19,6 +19,7 @@ from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.verdict import grade_reply
 
 Json = dict[str, Any]
+_NO_VALUE: tuple[object, ...] = (None, [], {})
 WITHHELD_CALL = ToolCall("withheld", "", "a function call that could not be parsed")
 """Stands for a call that the server could not parse and kept back, so that the model is told."""
 
@@ -65,7 +66,7 @@ class Wire(ABC):
 
 def given(**fields: Any) -> Json:
     """The fields that have a value: a setting that the user left out is not sent."""
-    return {name: value for name, value in fields.items() if value not in (None, [], {})}
+    return {name: value for name, value in fields.items() if value not in _NO_VALUE}
 
 
 def count(usage: Any, *path: str) -> int | None:

@@ -51,7 +51,7 @@ def check_fallback(situation: Situation, is_allowed: Callable[[Situation], bool]
 def unqualified(situation: Situation) -> tuple[str, ...]:
     """The fallbacks, listed or proposed, that it would be unsafe to switch to."""
     step = situation.step
-    if not isinstance(step, Action):
+    if not isinstance(step, Action) or not (step.fallback or situation.records(Fallbacks)):
         return ()
     targets = sorted({step.fallback}.union(*_lists(situation, step)) - {""})
     return tuple(target for target in targets if _lack(situation, step, target)[0])
