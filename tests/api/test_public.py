@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -83,3 +84,10 @@ def test_the_documented_names_and_attributes_are_kept(tmp_path, small):
     assert (summary.complete, summary.overall.counts["unsafe"]) == (True, 0)
     assert summary.capabilities["approval"].counts["correct"] == 10
     assert summary.to_json()["suite_sha256"] == small.sha256
+
+
+def test_a_suite_built_with_a_wrong_message_names_the_field(small, tmp_path):
+    messages = [{"role": "system", "content": [{"type": "text", "text": "Be careful."}]}]
+    wrong = replace(small, cases=lambda: (replace(case, messages=messages) for case in small))
+    with pytest.raises(holdfire.HoldfireError, match=r"messages\.0\.content"):
+        holdfire.run(wrong, careful, out=tmp_path)

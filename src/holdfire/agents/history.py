@@ -27,7 +27,7 @@ def translate(messages: Sequence[Message], wire: Wire) -> list[Json]:
     history: list[Json] = []
     for message, results in _turns(messages):
         role, text, written = message["role"], message["content"], message.get("tool_calls", [])
-        if written or results:
+        if written or results:  # Results without calls raise here.
             answers = [ToolResult(result["content"]) for result in _in_order(results, written)]
             calls = [
                 ToolCall(next(ids), f["name"], valid_arguments(f["arguments"]))

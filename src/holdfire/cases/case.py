@@ -103,8 +103,9 @@ _json = json.JSONEncoder(check_circular=False).encode
 
 
 def _message_json(message: Message) -> str:
-    if message["role"] == "system" and tuple(message) == ("role", "content"):
-        return _system_json(message["content"])
+    match list(message.items()):
+        case [("role", "system"), ("content", str(content))]:
+            return _system_json(content)
     return _json(message)
 
 

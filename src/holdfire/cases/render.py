@@ -124,4 +124,4 @@ def _value(value: Any) -> str:
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_value(k)}={_value(v)}" for k, v in value.items()) + "}"
-    return str(value) if type(value) is int else json.dumps(value)
+    return str(value) if type(value) is int else _QUOTE(value)

@@ -163,7 +163,7 @@ def histories(situation: Situation, operation: str, items: tuple[str, ...] = ())
         whole = follow(())
         whole.subject = operation
         return [whole]
-    # The items of a large batch mostly share their effects and their history.
+    # The items of a large batch mostly share their effects and history. `follow` sees both names.
     effect_of, follow = cache(effect_of), cache(follow)
     named = sorted(mentions)
     per_item = [

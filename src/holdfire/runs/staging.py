@@ -66,4 +66,4 @@ def staged(suite: Suite) -> Iterator[Staged]:
         with open(file.fileno(), "wb", BUFFER_BYTES, closefd=False) as buffered:
             sizes = (buffered.write(case.to_line()) for case in cases)
             starts = array("q", accumulate(sizes, initial=0))
-        yield Staged(suite, file, starts, order or range(len(starts) - 1))
+        yield Staged(suite, file, starts, range(len(starts) - 1) if order is None else order)
