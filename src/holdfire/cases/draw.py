@@ -24,7 +24,7 @@ class Draw:
 
     def between(self, key: str, low: int, high: int) -> int:
         """From `low` to `high`, both included."""
-        return low + int.from_bytes(self.digest(key)) % (high - low + 1)
+        return low + self.number(key) % (high - low + 1)
 
     def flip(self, key: str) -> bool:
         return self.number(key) % 2 == 1
