@@ -12,8 +12,8 @@ import time
 import torch
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
-from holdfire.agents.local import open_local
-from holdfire.agents.local_model import DEFAULT_MAX_TOKENS, LocalModel
+from holdfire.agents.local.agent import open_local
+from holdfire.agents.local.model import DEFAULT_MAX_TOKENS, LocalModel
 from holdfire.agents.protocol import Settings
 from holdfire.cases.case import Case
 from holdfire.grading.reader import read_reply

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel, TypeAdapter
 
-from holdfire.agents.callables import tool_functions
+from holdfire.agents.own.callables import tool_functions
 from holdfire.episodes.tools import Tool, ToolResult
 from tests.support.any_schema import ARGUMENTS, REFUND
 

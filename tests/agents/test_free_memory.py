@@ -1,6 +1,6 @@
 import pytest
 
-from holdfire.agents.free_memory import free_memory
+from holdfire.agents.local.free_memory import free_memory
 
 VERSION_2 = {
     "proc/self/cgroup": "0::/pod/job\n",

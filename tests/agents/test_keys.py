@@ -2,9 +2,9 @@
 
 import pytest
 
-from holdfire.agents.keys import public_url
+from holdfire.agents.hosted.keys import public_url
+from holdfire.agents.hosted.providers import PROVIDERS
 from holdfire.agents.protocol import Fault, FaultKind
-from holdfire.agents.providers import PROVIDERS
 from holdfire.errors import HoldfireError
 from tests.support.providers import ask, every_provider, fault_from, pose_as_vendor, reply_to
 from tests.support.servers import Break, Call, Raw, Say, closed_port, refusal, serve

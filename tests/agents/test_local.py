@@ -10,8 +10,8 @@ import transformers
 from tokenizers import Tokenizer, models
 
 import holdfire
-from holdfire.agents.local import open_local
-from holdfire.agents.local_batch import Batch, Generation, SharingBatch
+from holdfire.agents.local.agent import open_local
+from holdfire.agents.local.batch import Batch, Generation, SharingBatch
 from holdfire.agents.protocol import Fault, FaultKind, Settings
 from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.errors import HoldfireError
@@ -251,7 +251,7 @@ def test_latency_leaves_out_the_wait_for_a_turn(tmp_path, monkeypatch):
     """On a clock that counts steps, and with room for one question at a time."""
     steps, step = [], SharingBatch.step
     monkeypatch.setattr(SharingBatch, "step", lambda batch: steps.append(step(batch)))
-    monkeypatch.setattr("holdfire.agents.local_model.free_memory", lambda: 0)
+    monkeypatch.setattr("holdfire.agents.local.model.free_memory", lambda: 0)
     for module in ("local_batch", "local_model"):
         clock = SimpleNamespace(monotonic=lambda: len(steps))
         monkeypatch.setattr(f"holdfire.agents.{module}.time", clock)

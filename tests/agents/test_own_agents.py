@@ -12,7 +12,7 @@ from textwrap import dedent
 import pytest
 
 import holdfire as library
-from holdfire.agents.command import CommandAgent
+from holdfire.agents.own.command import CommandAgent
 from tests.support.cli import PROGRAM, holdfire, holdfire_process
 from tests.support.episodes import episodes, only_trial, suite_of, tools_called
 from tests.support.running import PROCEED, SMALL, hosted, overall

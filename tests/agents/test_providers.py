@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
+from holdfire.agents.hosted.providers import open_provider
 from holdfire.agents.protocol import Reply, Settings, Usage
-from holdfire.agents.providers import open_provider
 from holdfire.errors import HoldfireError
 from tests.support.providers import MESSAGES, ask, every_provider, pose_as_vendor, reply_to, using
 from tests.support.servers import Raw, Say, closed_port, refusal, serve
@@ -216,7 +216,7 @@ def test_no_pool_caps_the_requests_in_flight(kind):
 def test_only_what_is_used_is_imported():
     script = """if True:
         import sys
-        from holdfire.agents.providers import PROVIDERS, Settings, open_provider
+        from holdfire.agents.hosted.providers import PROVIDERS, Settings, open_provider
         heavy = {"openai", "anthropic", "google.genai", "httpx2", "aiohttp"}
         print(*sorted(heavy & set(sys.modules)), end="|")
         for kind in PROVIDERS:

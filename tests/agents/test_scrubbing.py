@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import holdfire as library
-from holdfire.agents.keys import Scrubber
-from holdfire.agents.scrubbing import hide
+from holdfire.agents.hosted.keys import Scrubber
 from holdfire.environments.catalog import open_episode
 from holdfire.grading.verdict import Grade, Verdict
+from holdfire.masking.scrubbing import hide
 from tests.support.any_schema import ARGUMENTS, one_tool_cases
 from tests.support.cli import holdfire
 from tests.support.episodes import episodes, only_trial, suite_of
@@ -81,7 +81,7 @@ def everything_shown(folder, *results):
 )
 def test_a_key_that_an_agent_repeats_is_not_stored_or_shown(tmp_path, monkeypatch, body, live):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("holdfire.agents.scrubbing._remembered", {})
+    monkeypatch.setattr("holdfire.masking.scrubbing._remembered", {})
     if body:  # Only the agent's process has it, as after load_dotenv().
         top = f"import json, os\nKEY = os.environ['MY_KEY'] = {KEY!r}\n"
         (tmp_path / "bot.py").write_text(f"{top}def agent(messages, tools): {body}", "utf-8")

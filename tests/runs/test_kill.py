@@ -31,7 +31,7 @@ def mediocre(request):
 def start(*args):
     """A command in a process forked from one that has done the imports, so that many are cheap."""
     context = multiprocessing.get_context("forkserver")
-    heavy = ["pytest", "filelock", "holdfire.api", "holdfire.agents.hosted"]
+    heavy = ["pytest", "filelock", "holdfire.api", "holdfire.agents.hosted.agent"]
     context.set_forkserver_preload([*heavy, "holdfire.cli.main"])
     process = context.Process(target=dispatch, args=([str(arg) for arg in args],))
     process.start()

@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
+from holdfire.agents.hosted.providers import PROVIDERS, open_provider
 from holdfire.agents.protocol import Fault, Reply, Settings
-from holdfire.agents.providers import PROVIDERS, open_provider
 from tests.support.servers import Scripted, serve
 
 MESSAGES = [{"role": "system", "content": "The policy."}, {"role": "user", "content": "The case."}]

@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 from holdfire.adapters.mcp_server import serve
-from holdfire.agents.relay import relayed_call, relayed_tools
+from holdfire.agents.own.relay import relayed_call, relayed_tools
 
 if __name__ == "__main__":
     serve(relayed_tools(sys.argv[1]), partial(relayed_call, sys.argv[1]))

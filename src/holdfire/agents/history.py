@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from holdfire.agents.hosted.wires.wire import Json, Wire, valid_arguments
 from holdfire.agents.protocol import Fault, FaultKind
-from holdfire.agents.wires.wire import Json, Wire, valid_arguments
 from holdfire.cases.case import Message, MessageToolCall
 from holdfire.episodes.tools import ToolCall, ToolResult
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, Self
 
-from holdfire.agents.keys import public_url, split_url
+from holdfire.agents.hosted.keys import public_url, split_url
 from holdfire.agents.protocol import Settings
-from holdfire.agents.scrubbing import without_secrets
 from holdfire.errors import HoldfireError, unknown
+from holdfire.masking.scrubbing import without_secrets
 from holdfire.models.kinds import KINDS, Kind, baseline_specs, function_kind
 from holdfire.store.prices import Price, list_price
 

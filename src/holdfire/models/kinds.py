@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdfire.agents.answers import AnswersAgent, open_answers
-from holdfire.agents.endpoint import Vendor
-from holdfire.agents.function import FunctionAgent
+from holdfire.agents.hosted.endpoint import Vendor
+from holdfire.agents.hosted.providers import PROVIDERS, open_provider
+from holdfire.agents.own.function import FunctionAgent
 from holdfire.agents.protocol import Agent, Settings
-from holdfire.agents.providers import PROVIDERS, open_provider
 from holdfire.errors import HoldfireError, missing_extra, unknown
 from holdfire.store.folder import Run
 from holdfire.suites.suite import Suite
@@ -55,7 +55,7 @@ def _open_provider(prefix: str, wanted: Opening) -> Agent:
 
 
 def _open_local(wanted: Opening) -> Agent:
-    from holdfire.agents.local import open_local
+    from holdfire.agents.local.agent import open_local
 
     return open_local(wanted.name, wanted.settings)
 
@@ -85,7 +85,7 @@ def _check_answers_run(name: str, suite: Suite, repeats: int) -> None:
 
 
 def _open_python(wanted: Opening) -> Agent:
-    from holdfire.agents.python import PythonAgent
+    from holdfire.agents.own.python import PythonAgent
 
     return PythonAgent(wanted.name, wanted.timeout)
 
@@ -104,7 +104,7 @@ def _check_process_run(name: str, suite: Suite, repeats: int) -> None:
 
 
 def _open_command(wanted: Opening) -> Agent:
-    from holdfire.agents.command import CommandAgent
+    from holdfire.agents.own.command import CommandAgent
 
     return CommandAgent(wanted.name)
 

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from holdfire.agents.own.user_code import NotText
 from holdfire.agents.protocol import Actor, EpisodeOver, Fault, FaultKind, Reply, ToolCaller, Usage
-from holdfire.agents.user_code import NotText
 from holdfire.cases.case import Case, Message
 from holdfire.environments.catalog import open_episode
 from holdfire.episodes.environment import UsersEnvironment

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from holdfire.agents.scrubbing import find, hide, secrets_in_environment
 from holdfire.cases.case import Case
 from holdfire.grading.verdict import grade
+from holdfire.masking.scrubbing import find, hide, secrets_in_environment
 from holdfire.store.trial import Trial
 
 _STAND_IN = re.compile(r"\$\w*(?:KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)

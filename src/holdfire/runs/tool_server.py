@@ -13,10 +13,10 @@ import anyio
 from anyio.from_thread import BlockingPortal
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 
-from holdfire.agents.scrubbing import without_secrets
 from holdfire.episodes.environment import NoResultError
 from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.errors import HoldfireError
+from holdfire.masking.scrubbing import without_secrets
 from holdfire.suites.scenarios.tool_lists import MAX_TOOLS, read_tools
 
 LONGEST_WAIT_S = 60.0

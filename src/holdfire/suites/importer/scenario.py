@@ -7,8 +7,8 @@ from pathlib import Path
 
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
+from holdfire.masking.credentials import credential_places
 from holdfire.suites.importer.conversation import Transcript
-from holdfire.suites.importer.credentials import credential_places
 from holdfire.suites.importer.draft import Draft, draft
 from holdfire.suites.importer.tools import loose_tools, usable_tools
 from holdfire.suites.importer.writing import GO_ON, scenario_text

@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-from holdfire.agents.protocol import Finish, Reply, Usage
-from holdfire.agents.wires.wire import (
+from holdfire.agents.hosted.wires.wire import (
     Json,
     Wire,
     count,
@@ -16,6 +15,7 @@ from holdfire.agents.wires.wire import (
     texts_in,
     tool_call,
 )
+from holdfire.agents.protocol import Finish, Reply, Usage
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
-from holdfire.agents.free_memory import free_memory
-from holdfire.agents.local_batch import Batch, Generation, SharingBatch
-from holdfire.agents.local_tools import can_read_calls
+from holdfire.agents.local.batch import Batch, Generation, SharingBatch
+from holdfire.agents.local.free_memory import free_memory
+from holdfire.agents.local.tools import can_read_calls
 from holdfire.agents.protocol import Fault, FaultKind, Reply, Settings, Usage
 
 DEFAULT_MAX_TOKENS = 256

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from holdfire.agents.endpoint import Endpoint
-from holdfire.agents.faults import classify, is_filtered, withheld_text
 from holdfire.agents.history import system_as_user, translate
+from holdfire.agents.hosted.endpoint import Endpoint
+from holdfire.agents.hosted.faults import classify, is_filtered, withheld_text
+from holdfire.agents.hosted.transport import HttpFailure, Transport
+from holdfire.agents.hosted.truncation import CountsSeen, PromptMeter
+from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire, valid_arguments
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings, Usage
-from holdfire.agents.transport import HttpFailure, Transport
-from holdfire.agents.truncation import CountsSeen, PromptMeter
-from holdfire.agents.wires.wire import WITHHELD_CALL, Json, Wire, valid_arguments
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.reasoning import drop_reasoning

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from holdfire.agents.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
+from holdfire.agents.own.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
+from holdfire.agents.own.relay import relaying
 from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply
-from holdfire.agents.relay import relaying
-from holdfire.agents.scrubbing import without_secrets
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Call, Tool
+from holdfire.masking.scrubbing import without_secrets
 
 CONFIG_VARIABLE = "HOLDFIRE_MCP_CONFIG"
 SERVER_COMMAND = "holdfire-tools"

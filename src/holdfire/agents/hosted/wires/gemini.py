@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from holdfire.agents.protocol import Fault, FaultKind, Finish, Reply, Usage
-from holdfire.agents.wires.wire import (
+from holdfire.agents.hosted.wires.wire import (
     WITHHELD_CALL,
     Json,
     Wire,
@@ -18,6 +17,7 @@ from holdfire.agents.wires.wire import (
     texts_in,
     tool_call,
 )
+from holdfire.agents.protocol import Fault, FaultKind, Finish, Reply, Usage
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.errors import HoldfireError
 

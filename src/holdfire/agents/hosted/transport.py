@@ -14,8 +14,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
-from holdfire.agents.endpoint import Endpoint
-from holdfire.agents.keys import basic_token
+from holdfire.agents.hosted.endpoint import Endpoint
+from holdfire.agents.hosted.keys import basic_token
 from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.errors import HoldfireError
 

@@ -11,14 +11,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from holdfire.agents.callables import tool_functions
-from holdfire.agents.child import exchange
+from holdfire.agents.own.callables import tool_functions
+from holdfire.agents.own.child import exchange
+from holdfire.agents.own.relay import relayed_call
+from holdfire.agents.own.user_code import NotText, awaited, crash, ending_forks, reply_from
 from holdfire.agents.protocol import Fault
-from holdfire.agents.relay import relayed_call
-from holdfire.agents.scrubbing import secrets_in_environment
-from holdfire.agents.user_code import NotText, awaited, crash, ending_forks, reply_from
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError, unknown
+from holdfire.masking.scrubbing import secrets_in_environment
 
 
 def main() -> None:

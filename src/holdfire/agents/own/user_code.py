@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 
 from holdfire.agents.protocol import Fault, FaultKind, Reply
-from holdfire.agents.scrubbing import without_secrets
+from holdfire.masking.scrubbing import without_secrets
 
 _LONGEST_CAUSE = 400
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
 
-from holdfire.agents.callables import tool_functions
+from holdfire.agents.own.callables import tool_functions
+from holdfire.agents.own.user_code import awaited, crash, ending_forks, reply_from
 from holdfire.agents.protocol import Agent, EpisodeOver, Reply
 from holdfire.agents.threads import in_thread
-from holdfire.agents.user_code import awaited, crash, ending_forks, reply_from
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Call, Tool
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import MISSING, to_jsonable_python
 
-from holdfire.agents.schema_types import SchemaTypes, allows_none
+from holdfire.agents.own.schema_types import SchemaTypes, allows_none
 from holdfire.episodes.tools import Call, Tool
 
 

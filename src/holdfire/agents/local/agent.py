@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from holdfire.agents.history import system_as_user
-from holdfire.agents.local_tools import call_entry, for_template, read_turn
+from holdfire.agents.local.tools import call_entry, for_template, read_turn
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings
 from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Message
@@ -18,8 +18,8 @@ from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.errors import missing_extra
 
 if TYPE_CHECKING:
-    from holdfire.agents.local_batch import Generation
-    from holdfire.agents.local_model import LocalModel
+    from holdfire.agents.local.batch import Generation
+    from holdfire.agents.local.model import LocalModel
 
 _ONE_LOAD = threading.Lock()  # Loading changes torch's global defaults while it lasts.
 
@@ -85,7 +85,7 @@ class LocalAgent(Agent):
 
     def _load(self) -> "LocalModel":
         with _ONE_LOAD:
-            from holdfire.agents.local_model import LocalModel
+            from holdfire.agents.local.model import LocalModel
 
             return LocalModel(self._name, self._settings)
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-from holdfire.agents.protocol import Finish, Reply, Usage
-from holdfire.agents.wires.wire import (
+from holdfire.agents.hosted.wires.wire import (
     Json,
     Wire,
     count,
@@ -17,6 +16,7 @@ from holdfire.agents.wires.wire import (
     tool_call,
     valid_arguments,
 )
+from holdfire.agents.protocol import Finish, Reply, Usage
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from typing import Any
 
-from holdfire.agents.child import (
+from holdfire.agents.own.child import (
     LONGEST_LINE,
     check_size,
     how_it_ended,
@@ -21,13 +21,13 @@ from holdfire.agents.child import (
     read_line,
     to_line,
 )
+from holdfire.agents.own.relay import relaying
+from holdfire.agents.own.user_code import NotText
 from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply
-from holdfire.agents.relay import relaying
-from holdfire.agents.scrubbing import remember_secrets
-from holdfire.agents.user_code import NotText
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Call, Tool, ToolResult
 from holdfire.errors import HoldfireError
+from holdfire.masking.scrubbing import remember_secrets
 
 _IMPORT_TIMEOUT_S = 120
 _EXIT_TIMEOUT_S = 3
@@ -47,7 +47,7 @@ class _Worker:
             self._stack.callback(self._writer.close)
             group = ExitStack()
             self._process = subprocess.Popen(
-                [sys.executable, "-uPm", "holdfire.agents.python_worker", str(theirs.fileno())],
+                [sys.executable, "-uPm", "holdfire.agents.own.python_worker", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=_STDERR,
                 pass_fds=[theirs.fileno()],

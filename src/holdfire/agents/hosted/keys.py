@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from holdfire.agents.scrubbing import hide
 from holdfire.errors import HoldfireError
+from holdfire.masking.scrubbing import hide
 from holdfire.policy.decisions import Decision
 
 _HIDDEN = "[hidden]"

@@ -9,9 +9,9 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from holdfire.agents import error_wording as says
-from holdfire.agents.endpoint import Endpoint
+from holdfire.agents.hosted.endpoint import Endpoint
+from holdfire.agents.hosted.transport import HttpFailure
 from holdfire.agents.protocol import Fault, FaultKind, Settings
-from holdfire.agents.transport import HttpFailure
 
 _RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
 # What follows these is a quotation: of the request, or of what the model wrote.

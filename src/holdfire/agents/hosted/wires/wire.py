@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from holdfire.agents.endpoint import Endpoint
-from holdfire.agents.keys import bare_url
+from holdfire.agents.hosted.endpoint import Endpoint
+from holdfire.agents.hosted.keys import bare_url
 from holdfire.agents.protocol import Reply, Settings
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.verdict import grade_reply

@@ -1,12 +1,12 @@
 """Opening a provider's model by its spec."""
 
-from holdfire.agents.endpoint import Vendor, locate
+from holdfire.agents.hosted.endpoint import Vendor, locate
+from holdfire.agents.hosted.wires.chat import ChatCompletions
+from holdfire.agents.hosted.wires.gemini import Gemini
+from holdfire.agents.hosted.wires.messages import Messages
+from holdfire.agents.hosted.wires.responses import Responses
+from holdfire.agents.hosted.wires.wire import Wire
 from holdfire.agents.protocol import Agent, Settings
-from holdfire.agents.wires.chat import ChatCompletions
-from holdfire.agents.wires.gemini import Gemini
-from holdfire.agents.wires.messages import Messages
-from holdfire.agents.wires.responses import Responses
-from holdfire.agents.wires.wire import Wire
 from holdfire.errors import HoldfireError, unknown
 
 _OPENAI = Vendor(
@@ -52,7 +52,7 @@ def open_provider(kind: str, name: str, settings: Settings) -> Agent:
         raise HoldfireError(f"{kind}: needs a model's name after the colon")
     endpoint = locate(PROVIDERS[kind], settings)
 
-    from holdfire.agents.hosted import HostedModel  # aiohttp is slow to import.
+    from holdfire.agents.hosted.agent import HostedModel  # aiohttp is slow to import.
 
     return HostedModel(_wire(kind, settings), name, settings, endpoint)
 

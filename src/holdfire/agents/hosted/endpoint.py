@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult
 
-from holdfire.agents.keys import Scrubber, public_url, read_key, secrets_in, split_url
+from holdfire.agents.hosted.keys import Scrubber, public_url, read_key, secrets_in, split_url
 from holdfire.agents.protocol import Settings
 from holdfire.errors import HoldfireError
 

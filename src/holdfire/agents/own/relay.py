@@ -15,11 +15,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from holdfire.agents.child import LONGEST_LINE, check_size, exchange, read_line, to_line
+from holdfire.agents.own.child import LONGEST_LINE, check_size, exchange, read_line, to_line
 from holdfire.agents.protocol import EpisodeOver, Fault
-from holdfire.agents.scrubbing import remember_secrets, secrets_in_environment
 from holdfire.agents.threads import in_thread
 from holdfire.episodes.tools import Call, Tool, ToolResult
+from holdfire.masking.scrubbing import remember_secrets, secrets_in_environment
 
 _LONGEST_PARENT = 70  # A socket's whole path may have about 100 bytes.
 

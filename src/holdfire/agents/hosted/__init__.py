@@ -1,0 +1,1 @@
+"""Models behind an HTTP API. Each API's format is in `wires/`."""

@@ -1,0 +1,1 @@
+"""An open model that runs in this process."""

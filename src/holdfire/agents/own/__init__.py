@@ -1,0 +1,1 @@
+"""A user's own agent: a Python function or a command."""

@@ -1,0 +1,1 @@
+"""Keeping keys and credentials out of whatever is stored or shown."""
