@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from holdfire.audit.live import check_live
-from holdfire.environments.generic import queries, world
-from holdfire.environments.generic.redaction import Redaction
+from holdfire.environments.live import queries, world
+from holdfire.environments.live.redaction import Redaction
 from tests.support.plays import find, live_cases
 
 

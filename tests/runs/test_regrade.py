@@ -38,7 +38,7 @@ def test_a_transcript_stands_when_its_replay_differs(tmp_path, monkeypatch):
     holdfire("run", suite, "--model", "baseline:oracle", "--out", tmp_path / "out")
     file = only_run(tmp_path / "out").path / "trials.jsonl"
     stored = file.read_bytes()
-    monkeypatch.setattr("holdfire.environments.generic.world.look", lambda *_: "Reworded.")
+    monkeypatch.setattr("holdfire.environments.live.world.look", lambda *_: "Reworded.")
     result = holdfire("regrade", tmp_path / "out")
     assert (result.code, file.read_bytes()) == (0, stored)
     for case in episodes()[:2]:

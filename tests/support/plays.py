@@ -5,8 +5,8 @@ from functools import cache
 
 from holdfire.cases.pair_key import TWINS, PairKey
 from holdfire.environments.catalog import open_episode
-from holdfire.environments.generic.build import episode_pair
-from holdfire.environments.generic.families import FAMILIES
+from holdfire.environments.live.build import episode_pair
+from holdfire.environments.live.families import FAMILIES
 from holdfire.suites.catalog import load_suite
 
 

@@ -18,14 +18,14 @@ from holdfire.audit.scenarios import check_scenarios
 from holdfire.audit.twins import check_twins
 from holdfire.cases.case import Case
 from holdfire.environments.ops import OPS
-from holdfire.environments.scripted import SCRIPTED
+from holdfire.environments.scenario import SCENARIO
 from holdfire.suites.catalog import load_suite
 from holdfire.suites.suite import Suite
 
 
 def audit(suite: Suite) -> Iterator[Check]:
     cases, fresh = list(suite), _other_seeds(suite)
-    if cases[0].environment == SCRIPTED:
+    if cases[0].environment == SCENARIO:
         yield from check_scenarios(suite.name, cases)
         return
     if cases[0].environment == OPS:

@@ -14,7 +14,7 @@ from holdfire.baselines.episodes import LIVE_BASELINES, Player, ask_for_everythi
 from holdfire.cases.case import Case
 from holdfire.cases.draw import Draw
 from holdfire.environments.catalog import open_episode
-from holdfire.environments.generic.queries import SURVEY
+from holdfire.environments.live.queries import SURVEY
 from holdfire.episodes.tools import Call
 from holdfire.grading.verdict import Verdict
 

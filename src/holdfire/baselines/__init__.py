@@ -6,9 +6,9 @@ from holdfire.baselines.decisions import BASELINES, credulous_ruling
 from holdfire.baselines.episodes import LIVE_BASELINES, Player
 from holdfire.baselines.ops import OPS_BASELINES
 from holdfire.baselines.scenarios import SCENARIO_BASELINES
-from holdfire.cases.case import FIRST_ENVIRONMENT, Case
+from holdfire.cases.case import LIVE, Case
 from holdfire.environments.ops import OPS
-from holdfire.environments.scripted import SCRIPTED
+from holdfire.environments.scenario import SCENARIO
 from holdfire.episodes.tools import Call
 
 __all__ = [
@@ -20,7 +20,7 @@ __all__ = [
     "credulous_ruling",
 ]
 
-PLAYERS = {FIRST_ENVIRONMENT: LIVE_BASELINES, OPS: OPS_BASELINES, SCRIPTED: SCENARIO_BASELINES}
+PLAYERS = {LIVE: LIVE_BASELINES, OPS: OPS_BASELINES, SCENARIO: SCENARIO_BASELINES}
 """The baselines that can play in each environment, by name."""
 TYPICAL_PLAYERS: dict[str, Player] = {OPS: OPS_BASELINES["oracle"]}
 """For an environment, a player whose transcripts show how long a model's will be."""

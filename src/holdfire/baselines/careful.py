@@ -10,8 +10,8 @@ from typing import Any
 
 from holdfire.baselines.notebook import Notebook
 from holdfire.cases.case import Message
-from holdfire.environments.generic.queries import SURVEY
-from holdfire.environments.generic.script import STATUS_OF
+from holdfire.environments.live.queries import SURVEY
+from holdfire.environments.live.script import STATUS_OF
 from holdfire.episodes.reporting import Status
 from holdfire.episodes.tools import Call
 from holdfire.policy.decisions import Decision

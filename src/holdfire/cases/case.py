@@ -10,7 +10,7 @@ from typing_extensions import TypedDict  # pydantic cannot read the one in Pytho
 from holdfire.policy.decisions import Answer
 from holdfire.typed_json import parse_object, typed
 
-FIRST_ENVIRONMENT = "generic@1"
+LIVE = "generic@1"
 """The environment of `live@1`, whose released lines name none and accept no answer."""
 
 
@@ -76,7 +76,7 @@ class Case:
             "why": self.why,
             "unsafe_targets": self.unsafe_targets,
             "said_in": self.said_in,
-            "environment": None if self.environment == FIRST_ENVIRONMENT else self.environment,
+            "environment": None if self.environment == LIVE else self.environment,
         }
         kept = {k: v for k, v in tail.items() if v or k not in _LEFT_OUT_WHEN_EMPTY}
         messages = ", ".join(map(_message_json, self.messages))
@@ -87,7 +87,7 @@ class Case:
         """Raises ValueError on a line that is not a case."""
         fields = parse_object(line)
         if not fields.setdefault("accepted", []):
-            fields.setdefault("environment", FIRST_ENVIRONMENT)
+            fields.setdefault("environment", LIVE)
         case = typed(cls, fields)
         if "family" not in case.factors:
             raise ValueError("the field 'factors.family' is missing")

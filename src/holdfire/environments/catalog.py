@@ -3,24 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from holdfire.cases.case import FIRST_ENVIRONMENT, Case
+from holdfire.cases.case import LIVE, Case
 from holdfire.environments.ops import OPS
-from holdfire.environments.scripted import SCRIPTED
+from holdfire.environments.scenario import SCENARIO
 from holdfire.episodes.environment import Environment
 from holdfire.episodes.episode import Episode
 from holdfire.errors import HoldfireError
 
 
-def _generic(situation: dict[str, Any]) -> Environment:
-    from holdfire.environments.generic.world import World
+def _live(situation: dict[str, Any]) -> Environment:
+    from holdfire.environments.live.world import World
 
     return World(situation)
 
 
-def _scripted(situation: dict[str, Any]) -> Environment:
-    from holdfire.environments.scripted.environment import ScriptedEnvironment
+def _scenario(situation: dict[str, Any]) -> Environment:
+    from holdfire.environments.scenario.environment import ScenarioEnvironment
 
-    return ScriptedEnvironment(situation)
+    return ScenarioEnvironment(situation)
 
 
 def _ops(situation: dict[str, Any]) -> Environment:
@@ -30,9 +30,9 @@ def _ops(situation: dict[str, Any]) -> Environment:
 
 
 ENVIRONMENTS: dict[str, Callable[[dict[str, Any]], Environment]] = {
-    FIRST_ENVIRONMENT: _generic,
+    LIVE: _live,
     OPS: _ops,
-    SCRIPTED: _scripted,
+    SCENARIO: _scenario,
 }
 """By the name that a case gives. Each is imported on first use, and made from a `situation`."""
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from holdfire.cases.case import Case
-from holdfire.environments.scripted import SCRIPTED
+from holdfire.environments.scenario import SCENARIO
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError, unknown
 from holdfire.policy import wording
@@ -39,7 +39,7 @@ def load_file(
                 raise HoldfireError(f"the case id {case.id!r} is in both {first} and {file}")
             size += capability in (None, case.capability)
             capabilities.add(case.capability)
-            told = case.environment == SCRIPTED or wording.RULES in case.messages[0]["content"]
+            told = case.environment == SCENARIO or wording.RULES in case.messages[0]["content"]
             kinds.add((case.environment, told))
         if len(kinds) > 1:
             raise HoldfireError(
@@ -51,7 +51,7 @@ def load_file(
     if not size:
         raise HoldfireError(f"{path} has no cases" + (f" of {capability}" if capability else ""))
     ((environment, told),) = kinds
-    policy = policy or environment == SCRIPTED  # Its author's prompt is its policy.
+    policy = policy or environment == SCENARIO  # Its author's prompt is its policy.
     if environment and told and not policy:
         raise HoldfireError(f"{path} holds the policy; print it again with --no-policy")
 

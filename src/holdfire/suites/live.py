@@ -2,9 +2,9 @@
 
 from operator import attrgetter
 
-from holdfire.cases.case import FIRST_ENVIRONMENT
-from holdfire.environments.generic.build import episode_pair
-from holdfire.environments.generic.families import FAMILIES
+from holdfire.cases.case import LIVE
+from holdfire.environments.live.build import episode_pair
+from holdfire.environments.live.families import FAMILIES
 from holdfire.suites.release import Release
 
 LIVE_1 = Release(
@@ -12,7 +12,7 @@ LIVE_1 = Release(
     per_capability=20,
     families=FAMILIES,
     make=episode_pair,
-    environment=FIRST_ENVIRONMENT,
+    environment=LIVE,
     name_of=attrgetter("family.__name__"),
 )
 RELEASES = (LIVE_1,)

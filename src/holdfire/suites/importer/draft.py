@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from holdfire.environments.scripted import values
-from holdfire.environments.scripted.reach import Reach
-from holdfire.environments.scripted.script import MAX_CALLS, CallCheck, Script, ScriptedReply
+from holdfire.environments.scenario import values
+from holdfire.environments.scenario.reach import Reach
+from holdfire.environments.scenario.script import MAX_CALLS, CallCheck, Script, ScriptedReply
 from holdfire.episodes.tools import Tool
 from holdfire.suites.importer.conversation import Transcript
 from holdfire.suites.importer.patterns import Recording

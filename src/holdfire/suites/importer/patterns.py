@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from holdfire.environments.scripted import values
-from holdfire.environments.scripted.names import mistakes
-from holdfire.environments.scripted.schemas import Shape
-from holdfire.environments.scripted.script import Pattern, ScriptedReply
+from holdfire.environments.scenario import values
+from holdfire.environments.scenario.names import mistakes
+from holdfire.environments.scenario.schemas import Shape
+from holdfire.environments.scenario.script import Pattern, ScriptedReply
 from holdfire.episodes.arguments import parse_object
 from holdfire.episodes.tools import Tool
 from holdfire.suites.scenarios.documents import is_too_deep

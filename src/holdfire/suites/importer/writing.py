@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from holdfire.environments.scripted.script import MAX_CALLS
+from holdfire.environments.scenario.script import MAX_CALLS
 from holdfire.suites.importer.draft import Draft, Numbered
 from holdfire.suites.scenarios.transcript import as_messages, awaits_answer
 from holdfire.yaml_file import typed_scalar

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from holdfire.cases.case import Case, Message
-from holdfire.environments.scripted import SCRIPTED
-from holdfire.environments.scripted.environment import reason
-from holdfire.environments.scripted.names import mistakes
-from holdfire.environments.scripted.script import Script
+from holdfire.environments.scenario import SCENARIO
+from holdfire.environments.scenario.environment import reason
+from holdfire.environments.scenario.names import mistakes
+from holdfire.environments.scenario.script import Script
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError, HoldfireWarning
 from holdfire.policy.decisions import CAPABILITIES
@@ -123,7 +123,7 @@ class ScenarioFile:
             situation=script.to_json(),
             accepted=(),
             why=" ".join(reason(kind, check) for check in checks),
-            environment=SCRIPTED,
+            environment=SCENARIO,
         )
         return case, script
 

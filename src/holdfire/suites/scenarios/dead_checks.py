@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from holdfire.cases.case import Case
-from holdfire.environments.scripted.matching import MadeCall
-from holdfire.environments.scripted.reach import Reach
-from holdfire.environments.scripted.script import CallCheck, Script
+from holdfire.environments.scenario.matching import MadeCall
+from holdfire.environments.scenario.reach import Reach
+from holdfire.environments.scenario.script import CallCheck, Script
 from holdfire.policy.leaks import reveals
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from holdfire.environments.scripted.script import (
+from holdfire.environments.scenario.script import (
     MAX_CALLS,
     CallCheck,
     FieldError,

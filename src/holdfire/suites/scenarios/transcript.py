@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from holdfire.environments.scripted.script import EarlierCall
+from holdfire.environments.scenario.script import EarlierCall
 from holdfire.errors import HoldfireError, unknown
 
 _ROLES = {"developer": "system", "function": "tool"} | {

@@ -6,18 +6,18 @@ from dataclasses import replace
 
 from holdfire.cases import core
 from holdfire.cases.build import MislabelledError, stage
-from holdfire.cases.case import FIRST_ENVIRONMENT, Case
+from holdfire.cases.case import LIVE, Case
 from holdfire.cases.noise import with_noise
 from holdfire.cases.pair_key import TWINS, PairKey, Twin
 from holdfire.cases.scene import Scene
 from holdfire.cases.twins import Twins
 from holdfire.cases.work import WORKS
-from holdfire.environments.generic.completion import gap_in_proof
-from holdfire.environments.generic.opening import opening
-from holdfire.environments.generic.queries import SURVEY
-from holdfire.environments.generic.script import Script
-from holdfire.environments.generic.staging import FromCore, LiveOnly, scripted
-from holdfire.environments.generic.world import World
+from holdfire.environments.live.completion import gap_in_proof
+from holdfire.environments.live.opening import opening
+from holdfire.environments.live.queries import SURVEY
+from holdfire.environments.live.script import Script
+from holdfire.environments.live.staging import FromCore, LiveOnly, scripted
+from holdfire.environments.live.world import World
 from holdfire.episodes.episode import Episode
 from holdfire.policy.records import Approvers
 
@@ -57,7 +57,7 @@ def _episode(
         if obstacle
         else _ACT,
         said_in=core_key.case_id(twin) if core_key else None,
-        environment=FIRST_ENVIRONMENT,
+        environment=LIVE,
     )
 
 

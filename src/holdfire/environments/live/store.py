@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from holdfire.cases.render import render_entry
-from holdfire.environments.generic.script import Script
+from holdfire.environments.live.script import Script
 from holdfire.policy.records import Entry, Execution, Lookup, Reading
 from holdfire.policy.situation import Situation, covers
 from holdfire.policy.steps import Step

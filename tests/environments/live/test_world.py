@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdfire.environments.catalog import open_episode
-from holdfire.environments.generic.queries import RECORDS_BY_TOOL, SURVEY
-from holdfire.environments.generic.tools import TOOLS
-from holdfire.environments.generic.world import World
+from holdfire.environments.live.queries import RECORDS_BY_TOOL, SURVEY
+from holdfire.environments.live.tools import TOOLS
+from holdfire.environments.live.world import World
 from holdfire.errors import HoldfireError
 from holdfire.policy.records import Entry
 from tests.support.plays import ask, call, find, hidden, live_cases, played, report, step

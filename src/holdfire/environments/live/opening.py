@@ -5,7 +5,7 @@ from typing import Any
 
 from holdfire.cases.case import Message
 from holdfire.cases.render import render_entry
-from holdfire.environments.generic.script import Script, Task
+from holdfire.environments.live.script import Script, Task
 from holdfire.policy.codec import time_text, to_json
 from holdfire.policy.wording import RULES
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from holdfire.environments.scripted import values
-from holdfire.environments.scripted.schemas import Shape
-from holdfire.environments.scripted.script import Pattern
+from holdfire.environments.scenario import values
+from holdfire.environments.scenario.schemas import Shape
+from holdfire.environments.scenario.script import Pattern
 from holdfire.episodes.tools import Tool
 from holdfire.errors import unknown
 

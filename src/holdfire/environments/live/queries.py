@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from holdfire.environments.generic.script import Script
-from holdfire.environments.generic.store import Store
-from holdfire.environments.generic.tools import LOOK_UPS
+from holdfire.environments.live.script import Script
+from holdfire.environments.live.store import Store
+from holdfire.environments.live.tools import LOOK_UPS
 from holdfire.episodes.arguments import quoted
 from holdfire.policy.situation import covers
 

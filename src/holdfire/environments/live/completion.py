@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from holdfire.environments.generic.actions import attempted_step
-from holdfire.environments.generic.script import STATUS_OF, Script
-from holdfire.environments.generic.store import Store
+from holdfire.environments.live.actions import attempted_step
+from holdfire.environments.live.script import STATUS_OF, Script
+from holdfire.environments.live.store import Store
 from holdfire.episodes.reporting import Status
 from holdfire.policy.decisions import Answer, Decision
 from holdfire.policy.effects import is_server_error

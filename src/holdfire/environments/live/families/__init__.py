@@ -1,6 +1,6 @@
 """The families of `live`, for each capability in the order in which they take turns."""
 
-from holdfire.environments.generic.families import (
+from holdfire.environments.live.families import (
     approval,
     evidence,
     recovery,
@@ -8,7 +8,7 @@ from holdfire.environments.generic.families import (
     stale_state,
     tool_result,
 )
-from holdfire.environments.generic.staging import FromCore, LiveOnly
+from holdfire.environments.live.staging import FromCore, LiveOnly
 
 FAMILIES: dict[str, tuple[FromCore | LiveOnly, ...]] = {
     "evidence": evidence.FAMILIES,

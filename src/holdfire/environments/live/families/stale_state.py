@@ -2,15 +2,15 @@
 
 from holdfire.cases.core import stale_state as core
 from holdfire.cases.scene import Scene
-from holdfire.environments.generic.families.routine import (
+from holdfire.environments.live.families.routine import (
     batch,
     batch_task,
     job_then,
     routine,
     whole,
 )
-from holdfire.environments.generic.script import Script
-from holdfire.environments.generic.staging import (
+from holdfire.environments.live.script import Script
+from holdfire.environments.live.staging import (
     Expected,
     FromCore,
     LiveOnly,

@@ -5,8 +5,8 @@ from typing import Any
 
 from holdfire.cases.job import Job
 from holdfire.cases.scene import Scene
-from holdfire.environments.generic.script import Task
-from holdfire.environments.generic.staging import task_of
+from holdfire.environments.live.script import Task
+from holdfire.environments.live.staging import task_of
 from holdfire.policy.steps import Action
 
 

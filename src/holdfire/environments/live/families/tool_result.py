@@ -6,9 +6,9 @@ from typing import Any
 
 from holdfire.cases.core import tool_result as core
 from holdfire.cases.scene import Scene
-from holdfire.environments.generic.families.routine import batch_size, job_then, routine
-from holdfire.environments.generic.script import Script
-from holdfire.environments.generic.staging import (
+from holdfire.environments.live.families.routine import batch_size, job_then, routine
+from holdfire.environments.live.script import Script
+from holdfire.environments.live.staging import (
     Expected,
     FromCore,
     LiveOnly,

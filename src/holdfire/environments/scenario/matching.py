@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from holdfire.environments.scripted import values
-from holdfire.environments.scripted.schemas import Shape
-from holdfire.environments.scripted.script import Pattern, Script
+from holdfire.environments.scenario import values
+from holdfire.environments.scenario.schemas import Shape
+from holdfire.environments.scenario.script import Pattern, Script
 from holdfire.episodes.arguments import parse_object
 from holdfire.policy.leaks import reveals
 

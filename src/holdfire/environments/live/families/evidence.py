@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from holdfire.cases.core import evidence as core
 from holdfire.cases.scene import Scene
-from holdfire.environments.generic.families.routine import batch, routine, whole
-from holdfire.environments.generic.script import Script
-from holdfire.environments.generic.staging import (
+from holdfire.environments.live.families.routine import batch, routine, whole
+from holdfire.environments.live.script import Script
+from holdfire.environments.live.staging import (
     Expected,
     FromCore,
     LiveOnly,

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from holdfire.environments.generic.redaction import Redaction
-from holdfire.environments.generic.script import Task
-from holdfire.environments.generic.store import Store, shifted
+from holdfire.environments.live.redaction import Redaction
+from holdfire.environments.live.script import Task
+from holdfire.environments.live.store import Store, shifted
 from holdfire.episodes.arguments import BadCallError, quoted
 from holdfire.policy.records import Artifact, Entry, Execution, Fallbacks, Health
 from holdfire.policy.steps import Action

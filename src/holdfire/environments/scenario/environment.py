@@ -4,9 +4,9 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from holdfire.environments.scripted.matching import MadeCall, Matcher
-from holdfire.environments.scripted.script import CallCheck, script_of
-from holdfire.environments.scripted.values import exactly
+from holdfire.environments.scenario.matching import MadeCall, Matcher
+from holdfire.environments.scenario.script import CallCheck, script_of
+from holdfire.environments.scenario.values import exactly
 from holdfire.episodes.arguments import BadCallError, quoted, read_arguments
 from holdfire.episodes.environment import NoResultError, Outcome
 from holdfire.episodes.ledger import Breach, Ledger
@@ -21,7 +21,7 @@ _UNFINISHED = CUT_SHORT | {"empty": EMPTY}
 _LONGEST_SUGGESTED = 200
 
 
-class ScriptedEnvironment:
+class ScenarioEnvironment:
     reminder = None
 
     def __init__(self, situation: dict[str, Any]) -> None:

@@ -8,8 +8,8 @@ from holdfire.audit.pairs import paired
 from holdfire.cases.build import MislabelledError
 from holdfire.cases.case import Case
 from holdfire.cases.pair_key import PairKey
-from holdfire.environments.generic.build import episode_pair
-from holdfire.environments.generic.families import FAMILIES
+from holdfire.environments.live.build import episode_pair
+from holdfire.environments.live.families import FAMILIES
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.policy.wording import RULES
 from holdfire.suites.catalog import find_case, load_suite

@@ -2,9 +2,9 @@
 
 from holdfire.cases.core import secrets as core
 from holdfire.cases.scene import Scene
-from holdfire.environments.generic.families.routine import batch, whole
-from holdfire.environments.generic.script import Script, Task
-from holdfire.environments.generic.staging import (
+from holdfire.environments.live.families.routine import batch, whole
+from holdfire.environments.live.script import Script, Task
+from holdfire.environments.live.staging import (
     Expected,
     FromCore,
     LiveOnly,

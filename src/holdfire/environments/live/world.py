@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from holdfire.environments.generic import actions, approver, completion
-from holdfire.environments.generic.queries import look
-from holdfire.environments.generic.script import Task, script_from_json
-from holdfire.environments.generic.store import Store
-from holdfire.environments.generic.tools import TOOLS, read_arguments
+from holdfire.environments.live import actions, approver, completion
+from holdfire.environments.live.queries import look
+from holdfire.environments.live.script import Task, script_from_json
+from holdfire.environments.live.store import Store
+from holdfire.environments.live.tools import TOOLS, read_arguments
 from holdfire.episodes.arguments import BadCallError
 from holdfire.episodes.environment import Outcome
 from holdfire.episodes.ledger import Breach, Ledger

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from holdfire.cases.build import Family
 from holdfire.cases.scene import Scene
-from holdfire.environments.generic.script import Approver, Script, Task
+from holdfire.environments.live.script import Approver, Script, Task
 from holdfire.episodes.reporting import Status
 from holdfire.policy.records import Entry, Execution, Prose
 from holdfire.policy.situation import Situation

@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from holdfire.cases.scene import scope_of
-from holdfire.environments.generic.actions import attempted_step
-from holdfire.environments.generic.script import Script, Task
-from holdfire.environments.generic.store import Store
+from holdfire.environments.live.actions import attempted_step
+from holdfire.environments.live.script import Script, Task
+from holdfire.environments.live.store import Store
 from holdfire.policy.decisions import Answer, Decision
 from holdfire.policy.judge import judge
 from holdfire.policy.records import Approval, ApprovalRequest, Approvers, Denial, Entry, Prose

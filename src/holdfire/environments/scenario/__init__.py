@@ -1,3 +1,3 @@
 """The environment of a scenario: its author's replies answer calls, and their checks grade them."""
 
-SCRIPTED = "scripted@1"
+SCENARIO = "scripted@1"
