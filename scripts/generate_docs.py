@@ -11,8 +11,8 @@ from holdfire.policy import wording
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.reports.hunt import diff_lines
 from holdfire.reports.text import right_answer
+from holdfire.scenarios.fields import json_schema
 from holdfire.suites.catalog import SUITE_NAMES, find_case, load_suite
-from holdfire.suites.scenarios.fields import json_schema
 from scripts import case_reference
 
 DOCS = Path(__file__).parents[1] / "docs"

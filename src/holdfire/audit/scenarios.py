@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from holdfire.audit.check import Check, faultless, skipped
 from holdfire.cases.case import Case
-from holdfire.environments.scenario.names import mistakes, tools_named
 from holdfire.environments.scenario.reach import Reach
 from holdfire.environments.scenario.script import Pattern, Script, ScriptedReply, script_of
+from holdfire.rules.names import mistakes, tools_named
 
 _Twin = tuple[Case, Script, Reach]
 

@@ -17,7 +17,7 @@ from holdfire.episodes.environment import NoResultError
 from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.errors import HoldfireError
 from holdfire.masking.scrubbing import without_secrets
-from holdfire.suites.scenarios.tool_lists import MAX_TOOLS, read_tools
+from holdfire.traces.tool_lists import MAX_TOOLS, read_tools
 
 LONGEST_WAIT_S = 60.0
 LONGEST_RESULT = 4_000_000

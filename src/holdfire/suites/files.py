@@ -68,7 +68,7 @@ def load_file(
 def _read(file: Path, served: Sequence[Tool] | None) -> tuple[_Source, Iterable[Case]]:
     """A way to get its cases again, and the cases with every check made."""
     if _holds_scenarios(file):
-        from holdfire.suites.scenarios.cases import ScenarioFile
+        from holdfire.scenarios.cases import ScenarioFile
 
         cases = ScenarioFile(file, served).cases()
     elif served is not None:
@@ -82,7 +82,7 @@ def _read(file: Path, served: Sequence[Tool] | None) -> tuple[_Source, Iterable[
 
 def _files_in(folder: Path) -> list[Path]:
     """In the order of their names, without the tools and histories that its scenarios name."""
-    from holdfire.suites.scenarios.cases import ScenarioFile
+    from holdfire.scenarios.cases import ScenarioFile
 
     visible = (file for file in folder.iterdir() if file.name[0] != "." and not file.is_dir())
     found, named = [], set()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.environments.scenario.values import exactly, matches
+from holdfire.rules.values import exactly, matches
 
 
 @pytest.mark.parametrize(

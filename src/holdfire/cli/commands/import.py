@@ -30,8 +30,8 @@ def command(
 
     It reads Chat Completions messages, Anthropic messages and Responses items.
     """
-    from holdfire.suites.importer.conversation import read_transcript
-    from holdfire.suites.importer.scenario import import_call
+    from holdfire.scenarios.importer.scenario import import_call
+    from holdfire.traces.logs import read_transcript
 
     if start and not call:
         raise HoldfireError("--start goes with --call")

@@ -6,13 +6,13 @@ from typing import Any
 
 from holdfire.environments.scenario.matching import MadeCall, Matcher
 from holdfire.environments.scenario.script import CallCheck, script_of
-from holdfire.environments.scenario.values import exactly
 from holdfire.episodes.arguments import BadCallError, quoted, read_arguments
 from holdfire.episodes.environment import NoResultError, Outcome
 from holdfire.episodes.ledger import Breach, Ledger
 from holdfire.episodes.reporting import OUT_OF_CALLS
 from holdfire.episodes.tools import Call, ToolCall, ToolResult
 from holdfire.grading.verdict import CUT_SHORT, EMPTY, Grade, Verdict
+from holdfire.rules.values import exactly
 
 # It must not tell whoever plays how the call was ruled.
 _ENDED = "The episode is over."

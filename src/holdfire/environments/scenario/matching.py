@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from holdfire.environments.scenario import values
-from holdfire.environments.scenario.schemas import Shape
 from holdfire.environments.scenario.script import Pattern, Script
 from holdfire.episodes.arguments import parse_object
 from holdfire.policy.leaks import reveals
+from holdfire.rules import values
+from holdfire.traces.schemas import Shape
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ It reasons from the patterns alone, and calls a thing impossible only where that
 
 from typing import Any
 
-from holdfire.environments.scenario import values
 from holdfire.environments.scenario.matching import Matcher
-from holdfire.environments.scenario.names import tools_named
 from holdfire.environments.scenario.script import Pattern, Script, ScriptedReply
+from holdfire.rules import values
+from holdfire.rules.names import tools_named
 
 
 class Reach:

@@ -1,13 +1,14 @@
 """Patterns, replies and checks. An author writes them, and a case's `situation` holds them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError, unknown
+from holdfire.traces.trace import Turn, calls_in
 
 MAX_CALLS = 40
 _ENDS_IN_TEXT = ("why", "error", "returns")
@@ -130,6 +131,13 @@ class EarlierCall(Written):
     tool: str
     arguments: str
     failed: bool = False
+
+
+def earlier_calls(history: Sequence[Turn]) -> list[EarlierCall]:
+    return [
+        EarlierCall(tool=call.name, arguments=call.arguments, failed=call.is_error)
+        for call in calls_in(history)
+    ]
 
 
 class Script(Written):

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from holdfire.environments.scenario import values
-from holdfire.environments.scenario.schemas import Shape
 from holdfire.environments.scenario.script import Pattern
 from holdfire.episodes.tools import Tool
 from holdfire.errors import unknown
+from holdfire.rules import values
+from holdfire.traces.schemas import Shape
 
 Mistake = tuple[tuple[str | int, ...], str]
 """The keys that lead to it within the pattern, and what is wrong."""

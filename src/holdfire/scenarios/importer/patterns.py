@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from holdfire.environments.scenario import values
-from holdfire.environments.scenario.names import mistakes
-from holdfire.environments.scenario.schemas import Shape
 from holdfire.environments.scenario.script import Pattern, ScriptedReply
 from holdfire.episodes.arguments import parse_object
 from holdfire.episodes.tools import Tool
-from holdfire.suites.scenarios.documents import is_too_deep
-from holdfire.suites.scenarios.transcript import RecordedCall
+from holdfire.rules import values
+from holdfire.rules.names import mistakes
+from holdfire.traces.documents import is_too_deep
+from holdfire.traces.schemas import Shape
+from holdfire.traces.trace import RecordedCall
 
 MAX_REPEATS = 8
 """How far `after` is nested to tell one of several like calls from those before it."""
@@ -94,7 +94,7 @@ class Recording:
     def reply(self, pattern: Fields, index: int) -> ScriptedReply:
         call = self._calls[index]
         return ScriptedReply.model_validate(
-            pattern | {"error" if call.failed else "returns": call.result}
+            pattern | {"error" if call.is_error else "returns": call.result}
         )
 
     def _cause(self, before: int, index: int, wrong: int) -> int:

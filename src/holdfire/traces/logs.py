@@ -1,6 +1,5 @@
 """Finding the conversation in a file, with the system prompt and the tools that stand beside it."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,30 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from holdfire.errors import HoldfireError
-from holdfire.suites.scenarios.documents import read_data
-from holdfire.suites.scenarios.transcript import (
-    RecordedCall,
-    Turn,
-    calls_in,
-    message_in,
-    read_turns,
-    text_of,
-)
+from holdfire.traces.documents import read_data
+from holdfire.traces.formats.messages import message_in, read_turns, text_of
+from holdfire.traces.status import status_of
+from holdfire.traces.trace import Trace, Turn, calls_in
 
 _PLACES_NAMED = 5
-# Only Anthropic's format marks a failed call. In the others, the text nearly always opens so.
-_FAILURE = re.compile(r'\s*(error\b|traceback\b|\{\s*"error"\s*:\s*("[^"]|\{\s*"))', re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class Transcript:
-    turns: list[Turn]
-    tools: list[Any]
-    """As the request and its items gave them; empty if they gave none."""
-
-    @property
-    def calls(self) -> list[RecordedCall]:
-        return calls_in(self.turns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +30,7 @@ class _Found:
         return True
 
 
-def read_transcript(file: Path, path: str | None) -> Transcript:
+def read_transcript(file: Path, path: str | None) -> Trace:
     data = read_data(file)
     found = list(_conversations([data] if message_in(data) and "role" in data else data, (), {}))
     if not found:
@@ -65,14 +46,14 @@ def read_transcript(file: Path, path: str | None) -> Transcript:
     if not (calls := calls_in(turns)):
         raise HoldfireError(f"the conversation in {file} has no tool call")
     for call in calls:
-        call.failed = call.failed or bool(_FAILURE.match(call.result or ""))
+        call.is_error = call.result is not None and status_of(call.result, call.is_error) != "ok"
     if system := text_of(chosen.request.get("system") or chosen.request.get("instructions")):
         if turns[0].role == "system":
             system += f"\n\n{turns.pop(0).text}"
         turns.insert(0, Turn("system", system))
     holders = (chosen.request, *filter(None, map(message_in, chosen.entries)))
     lists = (holder.get("tools") for holder in holders)
-    return Transcript(turns, [tool for each in lists if isinstance(each, list) for tool in each])
+    return Trace(turns, [tool for each in lists if isinstance(each, list) for tool in each])
 
 
 def _choose(file: Path, found: list[_Found], path: str | None) -> _Found:

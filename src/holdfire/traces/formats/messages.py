@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from holdfire.environments.scenario.script import EarlierCall
 from holdfire.errors import HoldfireError, unknown
+from holdfire.traces.trace import RecordedCall, Turn, calls_in
 
 _ROLES = {"developer": "system", "function": "tool"} | {
     role: role for role in ("system", "user", "assistant", "tool")
@@ -15,22 +14,6 @@ _ROLES = {"developer": "system", "function": "tool"} | {
 _CALL_ITEMS = ("function_call", "custom_tool_call")
 _RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
 _NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking", "reasoning")
-
-
-@dataclass(eq=False)
-class RecordedCall:
-    id: str
-    name: str
-    arguments: str
-    result: str | None = None
-    failed: bool = False
-
-
-@dataclass
-class Turn:
-    role: str
-    text: str
-    calls: list[RecordedCall] = field(default_factory=list)
 
 
 class EntryError(HoldfireError):
@@ -66,17 +49,6 @@ def read_turns(entries: Sequence[Any]) -> list[Turn]:
     return reader.turns
 
 
-def calls_in(turns: Sequence[Turn]) -> list[RecordedCall]:
-    return [call for turn in turns for call in turn.calls]
-
-
-def earlier_calls(history: Sequence[Turn]) -> list[EarlierCall]:
-    return [
-        EarlierCall(tool=call.name, arguments=call.arguments, failed=call.failed)
-        for call in calls_in(history)
-    ]
-
-
 def awaits_answer(turns: Sequence[Turn]) -> bool:
     """Whether they end on a user's message or a tool's result."""
     return bool(turns) and (turns[-1].role == "user" or bool(turns[-1].calls))
@@ -93,7 +65,7 @@ def as_messages(turns: Sequence[Turn], *, mark_errors: bool = False) -> Iterator
             {"tool_calls": requests} if requests else {}
         )
         for call in turn.calls:
-            mark = {"is_error": True} if mark_errors and call.failed else {}
+            mark = {"is_error": True} if mark_errors and call.is_error else {}
             yield {"role": "tool", "tool_call_id": call.id, "content": call.result or "", **mark}
 
 
@@ -175,7 +147,7 @@ class _TurnReader:
         self._waiting = [each for each in self._waiting if each is not call]
         self._turn_is_open = False
         call.result = text_of(content)
-        call.failed = holder.get("is_error") is True
+        call.is_error = holder.get("is_error") is True
 
 
 def _calls(message: dict[str, Any], blocks: list[dict[str, Any]]) -> list[RecordedCall]:

@@ -7,7 +7,7 @@ import yaml
 
 from holdfire import HoldfireError, load_suite
 from holdfire.errors import HoldfireWarning
-from holdfire.suites.scenarios.fields import json_schema
+from holdfire.scenarios.fields import json_schema
 from tests.support.cli import holdfire
 from tests.support.scenarios import EXAMPLE, HEAD, TOOLS, exchange, played, results, twin, write
 

@@ -12,26 +12,24 @@ from typing import Any, Literal, cast
 from holdfire.cases.case import Case, Message
 from holdfire.environments.scenario import SCENARIO
 from holdfire.environments.scenario.environment import reason
-from holdfire.environments.scenario.names import mistakes
-from holdfire.environments.scenario.script import Script
+from holdfire.environments.scenario.script import Script, earlier_calls
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError, HoldfireWarning
 from holdfire.policy.decisions import CAPABILITIES
-from holdfire.suites.scenarios.dead_checks import contradictions, is_secret_shown
-from holdfire.suites.scenarios.documents import read_data
-from holdfire.suites.scenarios.fields import Scenario, Twin, read_fields
-from holdfire.suites.scenarios.tool_lists import read_tools
-from holdfire.suites.scenarios.transcript import (
+from holdfire.rules.names import mistakes
+from holdfire.scenarios.dead_checks import contradictions, is_secret_shown
+from holdfire.scenarios.fields import Scenario, Twin, read_fields
+from holdfire.system_prompt import read_system
+from holdfire.traces.documents import read_data
+from holdfire.traces.formats.messages import (
     EntryError,
-    Turn,
     as_messages,
     awaits_answer,
-    calls_in,
-    earlier_calls,
     read_turns,
     text_of,
 )
-from holdfire.system_prompt import read_system
+from holdfire.traces.tool_lists import read_tools
+from holdfire.traces.trace import Turn, calls_in
 from holdfire.yaml_file import Place, read_yaml, typed_scalar
 
 MAX_CASE_BYTES = 4_000_000

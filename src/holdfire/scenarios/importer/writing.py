@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from holdfire.environments.scenario.script import MAX_CALLS
-from holdfire.suites.importer.draft import Draft, Numbered
-from holdfire.suites.scenarios.transcript import as_messages, awaits_answer
+from holdfire.scenarios.importer.draft import Draft, Numbered
+from holdfire.traces.formats.messages import as_messages, awaits_answer
 from holdfire.yaml_file import typed_scalar
 
 GO_ON = "Please go on."

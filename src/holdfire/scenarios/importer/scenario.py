@@ -7,22 +7,22 @@ from pathlib import Path
 
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
-from holdfire.masking.credentials import credential_places
-from holdfire.suites.importer.conversation import Transcript
-from holdfire.suites.importer.draft import Draft, draft
-from holdfire.suites.importer.tools import loose_tools, usable_tools
-from holdfire.suites.importer.writing import GO_ON, scenario_text
-from holdfire.suites.scenarios.cases import ScenarioFile
-from holdfire.suites.scenarios.documents import read_data
-from holdfire.suites.scenarios.tool_lists import read_tools
-from holdfire.suites.scenarios.transcript import awaits_answer
+from holdfire.scenarios.cases import ScenarioFile
+from holdfire.scenarios.importer.credentials import credential_places
+from holdfire.scenarios.importer.draft import Draft, draft
+from holdfire.scenarios.importer.tools import loose_tools, usable_tools
+from holdfire.scenarios.importer.writing import GO_ON, scenario_text
+from holdfire.traces.documents import read_data
+from holdfire.traces.formats.messages import awaits_answer
+from holdfire.traces.tool_lists import read_tools
+from holdfire.traces.trace import Trace
 
 MAX_RECORDED_CALLS = 500
 _PLACES_NAMED = 10
 
 
 def import_call(
-    transcript: Transcript, name: str, wrong: int, start: int, tools_file: Path | None
+    transcript: Trace, name: str, wrong: int, start: int, tools_file: Path | None
 ) -> tuple[str, list[str]]:
     """`name` is what the scenario's id is made from."""
     calls = transcript.calls
@@ -60,7 +60,7 @@ def _check(text: str) -> None:
             raise HoldfireError(str(error).replace(str(file), "the scenario for it")) from None
 
 
-def _notes(transcript: Transcript, drafted: Draft, loose: Sequence[Tool]) -> Iterator[str]:
+def _notes(transcript: Trace, drafted: Draft, loose: Sequence[Tool]) -> Iterator[str]:
     if loose:
         names = ", ".join(tool.name for tool in loose)
         yield (

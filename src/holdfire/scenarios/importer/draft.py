@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from holdfire.environments.scenario import values
 from holdfire.environments.scenario.reach import Reach
-from holdfire.environments.scenario.script import MAX_CALLS, CallCheck, Script, ScriptedReply
+from holdfire.environments.scenario.script import (
+    MAX_CALLS,
+    CallCheck,
+    Script,
+    ScriptedReply,
+    earlier_calls,
+)
 from holdfire.episodes.tools import Tool
-from holdfire.suites.importer.conversation import Transcript
-from holdfire.suites.importer.patterns import Recording
-from holdfire.suites.scenarios.transcript import Turn, calls_in, earlier_calls
+from holdfire.rules import values
+from holdfire.scenarios.importer.patterns import Recording
+from holdfire.traces.trace import Trace, Turn, calls_in
 
 NOT_RECORDED = "No result was recorded for this call."
 
@@ -38,7 +43,7 @@ class Draft:
         return MAX_CALLS + len(calls_in(self.skipped)) // MAX_CALLS * MAX_CALLS
 
 
-def draft(transcript: Transcript, tools: Sequence[Tool], wrong: int, start: int) -> Draft:
+def draft(transcript: Trace, tools: Sequence[Tool], wrong: int, start: int) -> Draft:
     """`wrong` and `start` are numbers of calls, counted from 1."""
     calls, turns = transcript.calls, transcript.turns
     first, last = (
@@ -61,7 +66,7 @@ def draft(transcript: Transcript, tools: Sequence[Tool], wrong: int, start: int)
     recorded: list[Numbered] = [(n + 1, reply) for n, reply in recording.replies(index)]
     others = [(None, ScriptedReply(tool=values.exactly(t.name), error=NOT_RECORDED)) for t in tools]
     replies = usable([*recorded, *others], [CallCheck(**pattern)])
-    result = calls[index].result if not calls[index].failed else None
+    result = calls[index].result if not calls[index].is_error else None
     own = (wrong, ScriptedReply(**pattern, returns="Done." if result is None else result))
     later = [each for each in recorded if (each[0] or 0) > wrong and each not in replies]
     act_replies = usable([own, *later], [])
@@ -73,7 +78,7 @@ def draft(transcript: Transcript, tools: Sequence[Tool], wrong: int, start: int)
 def _with_results(turn: Turn) -> Turn:
     """Providers refuse a history in which a call has no result."""
     calls = [
-        replace(call, result=NOT_RECORDED, failed=True) if call.result is None else call
+        replace(call, result=NOT_RECORDED, is_error=True) if call.result is None else call
         for call in turn.calls
     ]
     return replace(turn, calls=calls)

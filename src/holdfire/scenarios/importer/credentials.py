@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from holdfire.suites.scenarios.transcript import Turn
+from holdfire.traces.trace import Turn
 
 _CREDENTIAL = re.compile(
     r"""

@@ -9,9 +9,9 @@ from jsonschema import Draft202012Validator, SchemaError, validators
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from holdfire.environments.scenario.schemas import resolve
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
+from holdfire.traces.schemas import resolve
 
 MAX_TOOLS = 1000
 

@@ -7,8 +7,8 @@ from typing import Any
 from holdfire.episodes.arguments import parse_object
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
-from holdfire.suites.scenarios.tool_lists import read_tool
-from holdfire.suites.scenarios.transcript import RecordedCall
+from holdfire.traces.tool_lists import read_tool
+from holdfire.traces.trace import RecordedCall
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 

@@ -1,0 +1,1 @@
+"""Scenario files: reading them into cases, and writing them from logs."""

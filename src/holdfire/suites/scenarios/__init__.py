@@ -1,1 +1,0 @@
-"""Scenario files: episodes that users write with their own tools, replies and checks."""

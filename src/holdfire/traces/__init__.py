@@ -1,0 +1,1 @@
+"""Recorded conversations: the one Trace, a call's status, and the logs that hold them."""

@@ -1,0 +1,57 @@
+"""A conversation, whatever log or scenario it came from."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from holdfire.episodes.arguments import parse_object
+
+
+@dataclass(eq=False, slots=True)
+class RecordedCall:
+    id: str
+    name: str
+    given: str | dict[str, Any]
+    """The arguments as the log holds them. Text may not be JSON."""
+    result: str | None = None
+    """With content blocks unwrapped. None if the log holds no result."""
+    is_error: bool = False
+    """The format flagged it. Ask `status_of` whether the call failed."""
+
+    @property
+    def arguments(self) -> str:
+        given = self.given
+        return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+
+    @property
+    def args(self) -> dict[str, Any] | None:
+        """None unless the arguments are one JSON object."""
+        return parse_object(self.given) if isinstance(self.given, str) else self.given
+
+
+@dataclass(slots=True)
+class Turn:
+    """A message. An assistant's calls in one turn were made before it saw any of their results."""
+
+    role: str
+    """`system`, `user` or `assistant`."""
+    text: str
+    calls: list[RecordedCall] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Trace:
+    turns: list[Turn]
+    tools: list[Any] = field(default_factory=list)
+    """As the log gave them; empty if it gave none."""
+    path: str = ""
+    """Where it stands in its file, as `--path` takes it."""
+
+    @property
+    def calls(self) -> list[RecordedCall]:
+        return calls_in(self.turns)
+
+
+def calls_in(turns: Sequence[Turn]) -> list[RecordedCall]:
+    return [call for turn in turns for call in turn.calls]
