@@ -8,7 +8,7 @@ from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from holdfire.agents import error_wording as says
+from holdfire.agents.hosted import error_wording as says
 from holdfire.agents.hosted.endpoint import Endpoint
 from holdfire.agents.hosted.transport import HttpFailure
 from holdfire.agents.protocol import Fault, FaultKind, Settings
