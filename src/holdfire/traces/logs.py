@@ -1,6 +1,6 @@
 """Finding the conversation in a file, with the system prompt and the tools that stand beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,53 @@ from holdfire.traces.formats.messages import message_in, read_turns, text_of
 from holdfire.traces.status import status_of
 from holdfire.traces.trace import Trace, Turn, calls_in
 
+LOG_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
 _PLACES_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    file: Path
+    cause: str
+    """It names the line or the path where there is one, and not the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A file, or a run of its lines, that one process can read alone."""
+
+    file: Path
+    size: int
+
+
+def log_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """Each file that is named, and the logs in each folder and below it, in order of name."""
+    for path in paths:
+        if path.is_dir():
+            yield from sorted(p for p in path.rglob("*") if p.suffix.lower() in LOG_SUFFIXES)
+        else:
+            yield path
+
+
+def split_log(file: Path, size: int) -> Iterator[Piece]:
+    """Pieces of about `size` bytes, or one piece if the file cannot be read in parts."""
+    yield Piece(file, file.stat().st_size if file.is_file() else 0)
+
+
+def read_log(log: Path | Piece) -> Iterator[Trace | Unread]:
+    """Every conversation, in order. Reading a file's pieces in order gives the same."""
+    file = log.file if isinstance(log, Piece) else log
+    try:
+        found = _found_in(file)
+    except HoldfireError as error:
+        yield Unread(file, str(error))
+        return
+    for each in found:
+        try:
+            yield _trace(each)
+        except HoldfireError as error:
+            yield Unread(file, str(error))
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +77,19 @@ class _Found:
 
 
 def read_transcript(file: Path, path: str | None) -> Trace:
+    chosen = _choose(file, _found_in(file), path)
+    try:
+        trace = _trace(chosen)
+    except HoldfireError as error:
+        raise HoldfireError(f"{file}, {error}") from None
+    if not (calls := trace.calls):
+        raise HoldfireError(f"the conversation in {file} has no tool call")
+    for call in calls:
+        call.is_error = call.result is not None and status_of(call.result, call.is_error) != "ok"
+    return trace
+
+
+def _found_in(file: Path) -> list[_Found]:
     data = read_data(file)
     found = list(_conversations([data] if message_in(data) and "role" in data else data, (), {}))
     if not found:
@@ -38,22 +97,19 @@ def read_transcript(file: Path, path: str | None) -> Trace:
             f"{file} holds no list of Chat Completions messages, Anthropic messages or Responses "
             "items"
         )
-    chosen = _choose(file, found, path)
-    try:
-        turns = read_turns(chosen.entries)
-    except HoldfireError as error:
-        raise HoldfireError(f"{file}, {error}") from None
-    if not (calls := calls_in(turns)):
-        raise HoldfireError(f"the conversation in {file} has no tool call")
-    for call in calls:
-        call.is_error = call.result is not None and status_of(call.result, call.is_error) != "ok"
-    if system := text_of(chosen.request.get("system") or chosen.request.get("instructions")):
-        if turns[0].role == "system":
+    return found
+
+
+def _trace(found: _Found) -> Trace:
+    turns = read_turns(found.entries)
+    if system := text_of(found.request.get("system") or found.request.get("instructions")):
+        if turns and turns[0].role == "system":
             system += f"\n\n{turns.pop(0).text}"
         turns.insert(0, Turn("system", system))
-    holders = (chosen.request, *filter(None, map(message_in, chosen.entries)))
+    holders = (found.request, *filter(None, map(message_in, found.entries)))
     lists = (holder.get("tools") for holder in holders)
-    return Trace(turns, [tool for each in lists if isinstance(each, list) for tool in each])
+    tools = [tool for each in lists if isinstance(each, list) for tool in each]
+    return Trace(turns, tools, ".".join(found.place))
 
 
 def _choose(file: Path, found: list[_Found], path: str | None) -> _Found:

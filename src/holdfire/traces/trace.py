@@ -38,6 +38,8 @@ class Turn:
     """`system`, `user` or `assistant`."""
     text: str
     calls: list[RecordedCall] = field(default_factory=list)
+    compacted_to: list["Turn"] | None = None
+    """Set on the system turn that marks a compaction: what the agent kept of all before it."""
 
 
 @dataclass(slots=True)
@@ -51,6 +53,16 @@ class Trace:
     @property
     def calls(self) -> list[RecordedCall]:
         return calls_in(self.turns)
+
+    def history_before(self, index: int) -> list[Turn]:
+        """What the agent had when it took `turns[index]`: the prompt, and all since a summary."""
+        earlier = self.turns[:index]
+        for at in reversed(range(len(earlier))):
+            if (kept := earlier[at].compacted_to) is not None:
+                first = earlier[0]
+                prompt = [first] if first.role == "system" and first.compacted_to is None else []
+                return [*prompt, *kept, *earlier[at + 1 :]]
+        return earlier
 
 
 def calls_in(turns: Sequence[Turn]) -> list[RecordedCall]:
