@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
+HIDDEN = "[hidden]"
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 _SHORTEST_PREFIX = 12
@@ -56,11 +57,16 @@ def hide(text: str, stand_ins: Mapping[str, str], *, echoes: bool = False) -> st
     """The text with each secret replaced by its stand-in."""
     if not (text and stand_ins):
         return text
-    parts, position = [], 0
     spans = find(text, stand_ins, echoes=echoes)
-    for start, end, secret in sorted(spans, key=lambda span: (span[0], -span[1])):
+    return replaced(text, [(start, end, stand_ins[secret]) for start, end, secret in spans])
+
+
+def replaced(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
+    """The text with a stand-in for each span. Spans that overlap share the first one's."""
+    parts, position = [], 0
+    for start, end, stand_in in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= position:
-            parts += [text[position:start], stand_ins[secret]]
+            parts += [text[position:start], stand_in]
         position = max(position, end)
     return "".join([*parts, text[position:]])
 
