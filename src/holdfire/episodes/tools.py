@@ -1,7 +1,7 @@
 """A tool, a call of it, and its result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from holdfire.episodes.ledger import LedgerEntry
@@ -13,6 +13,24 @@ class Tool:
     description: str
     parameters: dict[str, Any]
     """Any JSON Schema of an object."""
+    annotations: dict[str, Any] = field(default_factory=dict)
+    """MCP's hints, under its own names, such as `readOnlyHint`. Each hint is True or False."""
+    output_schema: dict[str, Any] | None = None
+    title: str | None = None
+
+    def as_function(self) -> dict[str, Any]:
+        """The part that a model's API has room for."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+    def to_json(self) -> dict[str, Any]:
+        """An empty field is left out, so that it changes no case's digest."""
+        return self.as_function() | {key: value for key, value in asdict(self).items() if value}
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Callable[[Any], Any]) -> Any:
+        """A pydantic model that holds tools stores them through `to_json`."""
+        stored_as = {"type": "function-plain", "function": cls.to_json}
+        return handler(source) | {"serialization": stored_as}
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,9 @@ from holdfire.traces.schemas import resolve
 MAX_TOOLS = 1000
 
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
+_OUTPUT_KEYS = ("outputSchema", "output_schema")
+_KEYS = {"name", "description", "type", "strict", "title", "annotations"}
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _OWN_KINDS = ("function", "custom", None)
 
 
@@ -50,9 +53,7 @@ def read_tool(entry: Any, number: int) -> Tool:
     if not (isinstance(name, str) and name.strip() and isinstance(description, str)):
         raise HoldfireError(f"tool {number} needs a `name`, and any `description` must be text")
     if schema is None:
-        if others := sorted(
-            fields.keys() - {"name", "description", "type", "strict", *_SCHEMA_KEYS}
-        ):
+        if others := sorted(fields.keys() - {*_KEYS, *_SCHEMA_KEYS, *_OUTPUT_KEYS}):
             raise HoldfireError(
                 f"the tool {name!r} has {others[0]!r} but no `parameters`, `input_schema` or "
                 "`inputSchema`"
@@ -60,7 +61,33 @@ def read_tool(entry: Any, number: int) -> Tool:
         schema = {"type": "object", "properties": {}}
     if fault := _fault_in(json.dumps(schema)):
         raise HoldfireError(f"the schema of the tool {name!r} {fault}")
-    return Tool(name, description, schema)
+    title = fields["title"] if isinstance(fields.get("title"), str) else None
+    return Tool(name, description, schema, _annotations(fields), _output_schema(fields), title)
+
+
+def _annotations(fields: dict[str, Any]) -> dict[str, Any]:
+    written = fields.get("annotations") or {}
+    if not isinstance(written, dict):
+        raise HoldfireError(f"the `annotations` of the tool {fields['name']!r} must be an object")
+    # The Python SDK dumps `readOnlyHint` as `read_only_hint`, and an absent hint as null.
+    spelling = {hint.lower(): hint for hint in _HINTS}
+    annotations = {
+        spelling.get(str(key).replace("_", "").lower(), key): value
+        for key, value in written.items()
+        if value is not None
+    }
+    for key, value in annotations.items():
+        if key in _HINTS and not isinstance(value, bool):
+            raise HoldfireError(f"`{key}` of the tool {fields['name']!r} must be true or false")
+        if key == "title" and not isinstance(value, str):
+            raise HoldfireError(f"the `title` of the tool {fields['name']!r} must be text")
+    return annotations
+
+
+def _output_schema(fields: dict[str, Any]) -> dict[str, Any] | None:
+    """One that could not be checked is left out, since a tool works without it."""
+    schema = next((fields[key] for key in _OUTPUT_KEYS if fields.get(key)), None)
+    return None if _fault_in(json.dumps(schema)) else schema
 
 
 @lru_cache(MAX_TOOLS)

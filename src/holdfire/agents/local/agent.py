@@ -5,7 +5,7 @@ import json
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -115,7 +115,7 @@ class _LocalConversation:
     ) -> None:
         self._agent = agent
         self._history = agent.history_of(messages)
-        self._tools = [{"type": "function", "function": asdict(tool)} for tool in tools]
+        self._tools = [{"type": "function", "function": tool.as_function()} for tool in tools]
 
     async def send(self) -> Reply:
         model = await self._agent.loaded()
