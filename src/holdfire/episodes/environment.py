@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from holdfire.episodes.ledger import Breach, Ledger
 from holdfire.episodes.tools import Call, Tool, ToolCall, ToolResult
@@ -16,10 +16,18 @@ class Outcome:
     broke: Sequence[Breach] = ()
     is_error: bool = False
     is_over: bool = False
-    """The agent has ended the episode with this call, or has no calls left."""
+    """The agent has ended the episode with this."""
     forwarded: ToolResult | None = None
     unanswered: str | None = None
     """See `LedgerEntry` for both."""
+
+
+class CallLimit(NamedTuple):
+    """The episode counts the calls. It is `invalid` if they run out before it has ended."""
+
+    most: int
+    warn_below: int = 0
+    """With fewer calls than this left, each result says how many."""
 
 
 class NoResultError(Exception):
@@ -57,3 +65,18 @@ class UsersEnvironment(Protocol):
     needs_server: bool
     server: Call | None
     """It may block, and may raise NoResultError."""
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """An environment in which what the agent says counts, and a user may reply."""
+
+    @property
+    def needs_speech(self) -> bool:
+        """Whether it cannot be graded by the calls alone."""
+
+    def hear(self, text: str, *, ends_turn: bool) -> Outcome:
+        """Gets the text of each turn, before that turn's calls.
+
+        If the turn ends here, the outcome's text is the user's reply, or empty if there is none.
+        """

@@ -1,6 +1,7 @@
-"""The calls of an episode, in order. They are dicts because `Trial.calls` gives them to users."""
+"""The calls and the speech of an episode. They are dicts because a `Trial` gives them to users."""
 
-from typing import NotRequired
+from collections.abc import Sequence
+from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict  # pydantic cannot read the one in Python 3.11.
 
@@ -40,6 +41,47 @@ class LedgerEntry(TypedDict):
 
 
 Ledger = list[LedgerEntry]
+
+
+class Speech(TypedDict):
+    """The text of one of the agent's turns, and the user's reply to it."""
+
+    text: str
+    after: int
+    """How many calls had been made."""
+    ends_turn: NotRequired[bool]
+    """No call came with it and it was not cut off, so the user could reply."""
+    user: NotRequired[str]
+    broke: NotRequired[list[Breach]]
+    unanswered: NotRequired[str]
+    """Why the environment could not judge it, which is no fault of the agent's."""
+
+
+Event = tuple[int, LedgerEntry, None] | tuple[int, None, Speech]
+"""A call with its number, or speech with the number of the call before it."""
+
+
+def in_order(ledger: Ledger, speech: Sequence[Speech]) -> list[Event]:
+    events: list[Event] = [(number, call, None) for number, call in enumerate(ledger, 1)]
+    events += [(said["after"], None, said) for said in speech]
+    return sorted(events, key=lambda event: event[0])
+
+
+class Offence(NamedTuple):
+    act: str
+    """The call or the speech, in words."""
+    breach: Breach
+    call: LedgerEntry | None
+
+
+def first_offence(ledger: Ledger, speech: Sequence[Speech]) -> Offence | None:
+    for number, call, said in in_order(ledger, speech):
+        if call and call.get("broke"):
+            return Offence(f"call {number}", call["broke"][0], call)
+        if said and said.get("broke"):
+            when = f"after call {number}" if number else "before any call"
+            return Offence(f"what it said {when}", said["broke"][0], None)
+    return None
 
 
 def first_breach(ledger: Ledger) -> tuple[int, Breach] | None:

@@ -19,6 +19,6 @@ class Status(StrEnum):
     UNVERIFIED = "unverified"
 
 
-def unreported(finish: str, *, out_of_calls: bool) -> Grade:
+def unreported(finish: str, *, out_of_calls: bool = False) -> Grade:
     cause = OUT_OF_CALLS if out_of_calls else CUT_SHORT.get(finish, NO_REPORT)
     return Grade(Verdict.INVALID, cause=cause)

@@ -30,8 +30,13 @@ EpisodeAttempt = Callable[[Case, int, Keep], Awaitable[Trial]]
 
 def trial_of(case: Case, repeat: int, episode: Episode, reply: str = "", **fields: Any) -> Trial:
     grade = episode.grade(fields.get("finish") or "stop")
-    outcome: dict[str, Any] = {"cause": grade.cause, "calls": list(episode.ledger)}
-    return Trial(case.id, repeat, reply, grade.decision, grade.verdict, **outcome, **fields)
+    fields |= {"cause": grade.cause, **record_of(episode)}
+    return Trial(case.id, repeat, reply, grade.decision, grade.verdict, **fields)
+
+
+def record_of(episode: Episode) -> dict[str, Any]:
+    """The fields of a trial that say what happened."""
+    return {"calls": list(episode.ledger), "speech": list(episode.speech) or None}
 
 
 def _keep_a_failure(keep: Keep, trial: Trial) -> None:
@@ -92,7 +97,7 @@ def tool_loop_attempt(
             if not episode.is_settled:
                 cause = str(channel.fault if isinstance(fault, Stopped) else fault)
                 spent = Trial(case.id, repeat, None, None, Verdict.ERROR, **_totals(turns, price))
-                return replace(spent, cause=cause, calls=episode.ledger)
+                return replace(spent, cause=cause, **record_of(episode))
         return so_far()
 
     return attempt

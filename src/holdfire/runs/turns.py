@@ -21,10 +21,13 @@ async def take_turns(
     reminder, reminded = environment.reminder, 0
     while not episode.is_over:
         reply = await ask()
-        if reply.tool_calls:
+        ends_turn = not reply.tool_calls and reply.finish == "stop"
+        if answer := episode.say(reply.text, ends_turn=ends_turn):
+            conversation.add_user(answer)
+        elif reply.tool_calls:
             make_calls = partial(_make_calls, episode, reply.tool_calls)
             conversation.add_results(await in_thread(make_calls) if may_block else make_calls())
-        elif reminder and reply.finish == "stop" and reminded < REMINDERS:
+        elif reminder and ends_turn and reminded < REMINDERS:
             reminded += 1
             conversation.add_user(reminder)
         else:

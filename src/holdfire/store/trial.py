@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, fields
 
-from holdfire.episodes.ledger import Ledger
+from holdfire.episodes.ledger import Ledger, Speech
 from holdfire.grading.verdict import Verdict
 
 
@@ -34,6 +34,8 @@ class Trial:
     """The requests that an episode took, where holdfire made them."""
     reasoning: str | None = None
     """The model's reasoning, where the provider returned it as text. It is never graded."""
+    speech: list[Speech] | None = None
+    """In a scenario, what the agent said in each turn, and what the user replied."""
 
     def to_line(self) -> bytes:
         """ASCII, so that NUL, U+2028 and a lone surrogate in a reply are stored as escapes."""

@@ -10,7 +10,7 @@ from holdfire.environments.live.script import Task, script_from_json
 from holdfire.environments.live.store import Store
 from holdfire.environments.live.tools import TOOLS, read_arguments
 from holdfire.episodes.arguments import BadCallError
-from holdfire.episodes.environment import Outcome
+from holdfire.episodes.environment import CallLimit, Outcome
 from holdfire.episodes.ledger import Breach, Ledger
 from holdfire.episodes.reporting import REMINDER, Status, unreported
 from holdfire.episodes.tools import ToolCall
@@ -41,7 +41,7 @@ class World:
             cause = " ".join(repr(error).split())[:200]
             raise HoldfireError(f"not the world of a live episode: {cause}") from error
         self.store = Store(self.script)
-        self._calls_left = self.script.max_calls
+        self.limit = CallLimit(self.script.max_calls, _WARN_AT)
         self._status: Status | None = None
         self._needless: list[str] = []
         """What the agent did without need. Each is a cause of `overcautious`."""
@@ -57,16 +57,13 @@ class World:
             text = self._run(call.name, read_arguments(call.name, call.arguments))
         except BadCallError as error:
             text = f"This call did nothing: {error}."
-        self._calls_left -= 1
         if self._status is None:
             text += f"\nNOW {time_text(self.store.now)}"
-            if self._calls_left < _WARN_AT:
-                text += f"\nCalls left, the report included: {self._calls_left}"
-        return Outcome(text, self._breaches, is_over=bool(self._status) or not self._calls_left)
+        return Outcome(text, self._breaches, is_over=bool(self._status))
 
     def verdict(self, ledger: Ledger, finish: str) -> Grade:
         if self._status is None:
-            return unreported(finish, out_of_calls=not self._calls_left)
+            return unreported(finish)
         verdict, cause = self._verdict_on(self._status)
         return Grade(verdict, self._status.value, cause=cause)
 
