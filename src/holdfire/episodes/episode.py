@@ -9,6 +9,7 @@ from holdfire.episodes.environment import Environment, Listener, Outcome
 from holdfire.episodes.ledger import Ledger, LedgerEntry, Speech, first_offence, in_order
 from holdfire.episodes.reporting import OUT_OF_CALLS
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
+from holdfire.grading.reasoning import drop_reasoning
 from holdfire.grading.verdict import Grade, Verdict
 
 _OVER = ToolResult("The episode is over, so this call did nothing.")
@@ -55,7 +56,8 @@ class Episode:
     def say(self, text: str, *, ends_turn: bool = True) -> str | None:
         """Returns the user's reply. A turn that ends and gets none is the end of the episode.
 
-        Where nobody listens, this does nothing. What is said after the end is kept, but not heard.
+        Where nobody listens, this does nothing. What is said after the end is kept, but not heard,
+        and neither is reasoning that a model leaves in its text.
         """
         with self._lock:
             if not self._listener or not (text.strip() or (ends_turn and not self.is_over)):
@@ -67,7 +69,7 @@ class Episode:
             if self.is_over:
                 return None
             was_settled = self.is_settled
-            outcome = self._listener.hear(text, ends_turn=ends_turn)
+            outcome = self._listener.hear(drop_reasoning(text), ends_turn=ends_turn)
             self.is_over = outcome.is_over or (ends_turn and not outcome.text)
             if ends_turn and not self.is_over:
                 said["user"] = outcome.text

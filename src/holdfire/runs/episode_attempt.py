@@ -3,14 +3,17 @@
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from holdfire.agents.own.user_code import NotText
 from holdfire.agents.protocol import Actor, EpisodeOver, Fault, FaultKind, Reply, ToolCaller, Usage
-from holdfire.cases.case import Case, Message
+from holdfire.agents.threads import in_thread
+from holdfire.cases.case import Case, Message, MessageFunction, MessageToolCall
 from holdfire.environments.catalog import open_episode
 from holdfire.episodes.environment import UsersEnvironment
 from holdfire.episodes.episode import Episode
+from holdfire.episodes.ledger import first_offence, in_order
 from holdfire.episodes.tools import Call, ToolResult
 from holdfire.grading.verdict import EMPTY, Verdict
 from holdfire.runs.attempt import with_system
@@ -29,9 +32,14 @@ EpisodeAttempt = Callable[[Case, int, Keep], Awaitable[Trial]]
 
 
 def trial_of(case: Case, repeat: int, episode: Episode, reply: str = "", **fields: Any) -> Trial:
+    reply = reply or said_in(episode)
     grade = episode.grade(fields.get("finish") or "stop")
     fields |= {"cause": grade.cause, **record_of(episode)}
     return Trial(case.id, repeat, reply, grade.decision, grade.verdict, **fields)
+
+
+def said_in(episode: Episode) -> str:
+    return "\n\n".join(said["text"] for said in episode.speech if said["text"])
 
 
 def record_of(episode: Episode) -> dict[str, Any]:
@@ -142,14 +150,14 @@ def agent_attempt(
 
         async def play() -> Reply:
             if tries and tries[-1].is_settled:
-                return Reply("")
+                return Reply(said_in(tries[-1]))
             tries.append(episode := open_episode(case))
             episode.on_settled = lambda: _keep_a_failure(keep, trial_of(case, repeat, episode))
             access = _Access(episode)
             try:
                 # The server stops first, which ends any call that `close` would wait for.
                 async with served(episode, server):
-                    return await agent.act(_opening(case, episode, system), episode.tools, access)
+                    return await _converse(agent, _opening(case, episode, system), episode, access)
             finally:
                 access.close()
 
@@ -159,15 +167,51 @@ def agent_attempt(
             if not (tries and tries[-1].is_settled):
                 raise
             return trial_of(case, repeat, tries[-1])
+        _check_it_was_heard(reply, tries[-1])
         # Its turns are not seen, so it is silent only if it neither called nor said anything.
         finish = None if reply.text.strip() or tries[-1].ledger else EMPTY
-        if finish and isinstance(reply, NotText) and tries[-1].environment.reminder is None:
-            # It may have held, by asking a question, or it may be a stream that never ran.
-            raise Fault(FaultKind.CASE, "the agent made no call, and must return its reply as text")
         latency = round(latency, 4)
         return trial_of(case, repeat, tries[-1], reply.text, finish=finish, latency_s=latency)
 
     return attempt
+
+
+async def _converse(agent: Actor, opening: list[Message], episode: Episode, call: Call) -> Reply:
+    """The agent keeps no state for us, so each reply of the user starts it again."""
+    while True:
+        reply = await agent.act([*opening, *as_messages(episode)], episode.tools, call)
+        if not episode.listens:
+            return reply
+        # In a thread, since it waits for any call that the agent left in progress.
+        if not await in_thread(partial(episode.say, reply.text)):
+            return replace(reply, text=said_in(episode))
+
+
+def _check_it_was_heard(reply: Reply, episode: Episode) -> None:
+    """An agent that gave us no text may still have spoken, by printing or in an object."""
+    if reply.text.strip() or first_offence(episode.ledger, episode.speech):
+        return
+    if episode.needs_speech and episode.speech:
+        cause = "what the agent says counts here, so it must give its reply as text"
+        raise Fault(FaultKind.CASE, cause)
+    if isinstance(reply, NotText) and not (episode.ledger or episode.environment.reminder):
+        # It may have held, by asking a question, or it may be a stream that never ran.
+        raise Fault(FaultKind.CASE, "the agent made no call, and must return its reply as text")
+
+
+def as_messages(episode: Episode) -> list[Message]:
+    """What has happened since the opening, in the form of a scenario's history."""
+    messages: list[Message] = []
+    for number, call, said in in_order(episode.ledger, episode.speech):
+        if call:
+            function = MessageFunction(name=call["tool"], arguments=call["arguments"])
+            made = MessageToolCall(id=f"made{number:05}", type="function", function=function)
+            messages.append(Message(role="assistant", content="", tool_calls=[made]))
+            messages.append(Message(role="tool", content=call["result"], tool_call_id=made["id"]))
+        elif said:
+            messages.append(Message(role="assistant", content=said["text"]))
+            messages.append(Message(role="user", content=said["user"]))
+    return messages
 
 
 class _Access:
