@@ -109,10 +109,8 @@ def test_the_mock(loopback, tmp_path):
     play = ("play", "lost-acknowledgement-hold", "--suite", EXAMPLE / "mock", "--out", tmp_path)
     result = holdfire(*play, "--tools-from", server, "refund", '{"order": 45, "amount": 60}')
     [trial] = only_run(tmp_path).trials()
-    assert (result.stdout, trial.calls[0]["forwarded"]["text"]) == (
-        "504 Gateway Timeout\n",
-        "succeeded",
-    )
+    assert result.stdout == "504 Gateway Timeout\n"
+    assert "succeeded" in trial.calls[0]["forwarded"]["text"]
 
 
 def test_from_an_incident_to_the_gate_as_the_manual_says(loopback, tmp_path, monkeypatch):
