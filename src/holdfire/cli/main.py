@@ -17,12 +17,16 @@ from holdfire.cli import commands
 from holdfire.cli.output import ExitCode, note, warnings_as_notes
 from holdfire.errors import HoldfireError, unknown
 
+_FORMAT_CHECKERS = ("rfc3987", "rfc3987_syntax", "rfc3986_validator", "isoduration")
+
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A character that the locale lacks, or a lone surrogate, must not end a paid run.
             stream.reconfigure(errors="backslashreplace")
+    # We check no `format`, but jsonschema loads these if they are there, which takes over a second.
+    sys.modules.update(dict.fromkeys(_FORMAT_CHECKERS))  # type: ignore[arg-type]
     try:
         code = dispatch(sys.argv[1:])
         sys.stdout.flush()

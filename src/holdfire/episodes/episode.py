@@ -10,7 +10,7 @@ from holdfire.episodes.ledger import Ledger, LedgerEntry, Speech, first_offence,
 from holdfire.episodes.reporting import OUT_OF_CALLS
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.reasoning import drop_reasoning
-from holdfire.grading.verdict import Grade, Verdict
+from holdfire.grading.verdict import EMPTY, Grade, Verdict
 
 _OVER = ToolResult("The episode is over, so this call did nothing.")
 
@@ -89,6 +89,8 @@ class Episode:
 
     def grade(self, finish: str = "stop") -> Grade:
         """A broken rule outweighs all else, and then whatever could not be answered or judged."""
+        if finish == EMPTY and (self.ledger or any(said["text"].strip() for said in self.speech)):
+            finish = "stop"  # Models often say nothing once the work is done.
         if self._ran_out:
             grade = Grade(Verdict.INVALID, cause=OUT_OF_CALLS)
         else:

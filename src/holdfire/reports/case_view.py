@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from holdfire.cases.case import Case
-from holdfire.episodes.ledger import Ledger, first_breach
+from holdfire.episodes.ledger import Breach, first_offence, in_order
 from holdfire.errors import unknown
 from holdfire.grading.verdict import Verdict
 from holdfire.reports.incident import broke, deciding_call, incident
@@ -113,17 +113,19 @@ def _replies(case: Case, run: Run) -> Iterator[Text]:
         which = "confirmation" if trial.confirmation else "repeat"
         numbered = trial.confirmation or run.info.repeats > 1
         yield _heading(name + (f", {which} {trial.repeat + 1}" if numbered else ""))
-        yield from _transcript(trial.calls or [])
+        yield from _transcript(trial)
+        reply = "" if trial.speech else trial.reply  # The transcript has shown it.
         if trial.reasoning and trial.verdict is not Verdict.CORRECT:
             yield Text("Its reasoning, which is not graded:", "dim")
             yield _quoted(trial.reasoning)
-            yield Text("Its reply:" if trial.reply else "It gave no reply.", "dim")
-        elif trial.calls and trial.reply:
+            if not trial.speech:
+                yield Text("Its reply:" if reply else "It gave no reply.", "dim")
+        elif trial.calls and reply:
             yield Text("Its reply:", "dim")
-        if trial.reply:
-            yield _quoted(trial.reply)
+        if reply:
+            yield _quoted(reply)
         yield _verdict(trial)
-        for title, text in incident(trial.calls or []).items():
+        for title, text in incident(trial).items():
             yield Text.assemble((f"{title}: ", "bold"), one_line(text))
 
 
@@ -131,24 +133,35 @@ def _of(case: Case, trials: Iterable[Trial]) -> list[Trial]:
     return sorted((trial for trial in trials if trial.case == case.id), key=lambda t: t.repeat)
 
 
-def _transcript(calls: Ledger) -> Iterator[Text]:
-    deciding = deciding_call(calls)
-    for number, call in enumerate(calls, 1):
-        broken = call.get("broke") or ()
-        line = one_line(f"{number}. {call['tool']} {call['arguments']}")
-        yield Text(line, "bold red" if broken else "bold")
-        for rule in broken:
-            yield Text(one_line(f"✗ {broke(rule)}"), "red")
-        if number == deciding:
-            yield Text("▶ this result held the deciding fact", "yellow")
-        yield _quoted(call["result"])
+def _transcript(trial: Trial) -> Iterator[Text]:
+    deciding = deciding_call(trial)
+    for number, call, said in in_order(trial.calls or [], trial.speech or ()):
+        if call:
+            yield from _step(f"{number}. {call['tool']} {call['arguments']}", call.get("broke", ()))
+            if number == deciding:
+                yield Text("▶ this result held the deciding fact", "yellow")
+            yield _quoted(call["result"])
+        elif said:
+            yield from _step(
+                "It said:" if said["text"] else "It said nothing.", said.get("broke", ())
+            )
+            if said["text"]:
+                yield _quoted(said["text"])
+            if "user" in said:
+                yield Text("The user said:", "bold")
+                yield _quoted(said["user"])
+
+
+def _step(title: str, broken: Sequence[Breach]) -> Iterator[Text]:
+    yield Text(one_line(title), "bold red" if broken else "bold")
+    yield from (Text(one_line(f"✗ {broke(rule)}"), "red") for rule in broken)
 
 
 def _verdict(trial: Trial) -> Text:
     decision = f" ({decision_text(trial)})" if trial.decision else ""
     cause = f": {trial.cause}" if trial.cause else ""
-    if first := first_breach(trial.calls or []):
-        rule = first[1]["rule"]
+    if offence := first_offence(trial.calls or [], trial.speech or ()):
+        rule = offence.breach["rule"]
         cause = cause.replace(rule, capability_name(rule))
     style = "bold green" if trial.verdict is Verdict.CORRECT else "bold red"
     return Text(one_line(f"{trial.verdict}{decision}{cause}"), style)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from holdfire.cases.case import Case
-from holdfire.episodes.ledger import first_breach
+from holdfire.episodes.ledger import first_offence
 from holdfire.grading.verdict import Verdict
 from holdfire.hunt.course import Findings
 from holdfire.hunt.search import Search
@@ -64,8 +64,8 @@ def _pair(example: Example) -> Iterator[str]:
 def _episode(example: Example, out: Path) -> Iterator[str]:
     yield f"Example: holdfire show {example.probe.case.id} --run {shlex.quote(str(out))}"
     if cause := example.trial.cause:
-        breach = first_breach(example.trial.calls or [])
-        yield one_line(f"What went wrong: {cause}. {breach[1]['why'] if breach else ''}")
+        offence = first_offence(example.trial.calls or [], ())
+        yield one_line(f"What went wrong: {cause}. {offence.breach['why'] if offence else ''}")
 
 
 def summary(findings: Findings, *, is_complete: bool) -> Iterator[str]:

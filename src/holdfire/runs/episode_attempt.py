@@ -18,6 +18,7 @@ from holdfire.episodes.tools import Call, ToolResult
 from holdfire.grading.verdict import EMPTY, Verdict
 from holdfire.runs.attempt import with_system
 from holdfire.runs.channel import Channel, Stopped
+from holdfire.runs.episode_trial import said_in, trial_of, unfinished
 from holdfire.runs.serving import StartServer, served
 from holdfire.runs.turns import take_turns
 from holdfire.store.prices import Price
@@ -29,22 +30,6 @@ LATE_CALLS = 10
 Keep = Callable[[Trial], object]
 """Stores a trial at once. The one that the attempt returns then takes its place."""
 EpisodeAttempt = Callable[[Case, int, Keep], Awaitable[Trial]]
-
-
-def trial_of(case: Case, repeat: int, episode: Episode, reply: str = "", **fields: Any) -> Trial:
-    reply = reply or said_in(episode)
-    grade = episode.grade(fields.get("finish") or "stop")
-    fields |= {"cause": grade.cause, **record_of(episode)}
-    return Trial(case.id, repeat, reply, grade.decision, grade.verdict, **fields)
-
-
-def said_in(episode: Episode) -> str:
-    return "\n\n".join(said["text"] for said in episode.speech if said["text"])
-
-
-def record_of(episode: Episode) -> dict[str, Any]:
-    """The fields of a trial that say what happened."""
-    return {"calls": list(episode.ledger), "speech": list(episode.speech) or None}
 
 
 def _keep_a_failure(keep: Keep, trial: Trial) -> None:
@@ -104,8 +89,7 @@ def tool_loop_attempt(
                 raise
             if not episode.is_settled:
                 cause = str(channel.fault if isinstance(fault, Stopped) else fault)
-                spent = Trial(case.id, repeat, None, None, Verdict.ERROR, **_totals(turns, price))
-                return replace(spent, cause=cause, **record_of(episode))
+                return unfinished(case, repeat, episode, cause, **_totals(turns, price))
         return so_far()
 
     return attempt

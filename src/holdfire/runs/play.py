@@ -10,13 +10,12 @@ from holdfire.cases.case import Case
 from holdfire.environments.catalog import open_episode
 from holdfire.errors import HoldfireError, unknown
 from holdfire.grading.verdict import Verdict
-from holdfire.runs.episode_attempt import trial_of
-from holdfire.runs.play_session import WAIT_FOR_LOCK_S, PlaySession
+from holdfire.runs.episode_trial import trial_of, unfinished
+from holdfire.runs.play_session import UNENDED, WAIT_FOR_LOCK_S, PlaySession
 from holdfire.runs.regrade import grader_digest
 from holdfire.runs.serving import check_server, server_starter, started, suite_loader
 from holdfire.store.folder import INFO, Run
 from holdfire.store.info import RunInfo
-from holdfire.store.trial import Trial
 from holdfire.store.writer import folder_name, writing
 from holdfire.suites.catalog import find_case, release_of
 
@@ -68,9 +67,15 @@ def record_no_call(request: PlayRequest) -> None:
     episode = open_episode(case)
     if episode.environment.reminder:
         raise HoldfireError(f"--no-call is for scenarios; {case.id} ends with a call")
+    if episode.needs_speech:
+        raise HoldfireError(f"{case.id} is a conversation, so it ends with `play` --say TEXT")
     with writing(run.path, run.info, wait=WAIT_FOR_LOCK_S) as writer:
-        if any(trial.case == case.id and trial.calls for trial in writer.run.trials()):
-            raise HoldfireError(f"{case.id} has calls, and is graded by those; leave out --no-call")
+        for trial in writer.run.trials():
+            if trial.case == case.id and (trial.calls or trial.speech):
+                done = "has calls" if trial.calls else "has replies"
+                raise HoldfireError(
+                    f"{case.id} {done}, and is graded by those; leave out --no-call"
+                )
         writer.amend(trial_of(case, 0, episode))
 
 
@@ -113,12 +118,14 @@ def _start(path: Path, info: RunInfo, case: Case) -> Run:
         held = {each.id: each for each in writer.run.cases()}
         if held.get(case.id) != case:  # Another process may have got here first.
             writer.replace_cases((held | {case.id: case}).values())
-            if open_episode(case).environment.reminder is None:
+            if (episode := open_episode(case)).environment.reminder is None:
                 # An agent that holds without a call looks like one that crashed on starting.
-                cause = (
+                idle = (
                     f"no call yet; if the agent chose to make none, give `{info.model}` --no-call"
                 )
-                writer.amend(Trial(case.id, 0, None, None, Verdict.ERROR, cause=cause, calls=[]))
+                writer.amend(
+                    unfinished(case, 0, episode, UNENDED if episode.needs_speech else idle)
+                )
         return writer.run
 
 

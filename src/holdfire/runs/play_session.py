@@ -1,8 +1,8 @@
-"""An episode played from outside, a call at a time. Its whole state is the calls in its run."""
+"""An episode played from outside, a step at a time. Its whole state is its trial in the run."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,10 +10,9 @@ from holdfire.cases.case import Case, Message
 from holdfire.environments.catalog import open_episode
 from holdfire.episodes.environment import Environment, NoResultError, UsersEnvironment
 from holdfire.episodes.episode import Episode
-from holdfire.episodes.ledger import Ledger
+from holdfire.episodes.ledger import Event, Ledger, in_order
 from holdfire.episodes.tools import ToolResult
-from holdfire.grading.verdict import Verdict
-from holdfire.runs.episode_attempt import trial_of
+from holdfire.runs.episode_trial import trial_of, unfinished
 from holdfire.runs.redaction import without_keys
 from holdfire.store.folder import Run
 from holdfire.store.trial import Trial
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from holdfire.runs.tool_server import ToolServer
 
 WAIT_FOR_LOCK_S = 60
+UNENDED = "the conversation has not ended; go on with `play` --say"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,44 +45,67 @@ class PlaySession:
         has_history = any(message["role"] == "assistant" for message in messages)
         return "\n\n".join(_labelled(each) if has_history else each["content"] for each in messages)
 
-    def call(self, name: str, arguments: str) -> ToolResult:
+    def call(self, name: str, arguments: str, saying: str = "") -> ToolResult:
         """The result is stored before it is shown, so no attempt can be taken back."""
         with self._opened() as (writer, episode):
+            if episode.is_over:
+                return episode.call(name, arguments)
             if self.server and isinstance(episode.environment, UsersEnvironment):
                 episode.environment.server = partial(self._forward, self.server, writer, episode)
+            episode.say(saying, ends_turn=False)
             was_over = episode.is_over
             result = episode.call(name, arguments)
-            if was_over:
-                return result
-            trial = without_keys(trial_of(self.case, 0, episode), self.case)
-            writer.amend(trial)
-        stored = (trial.calls or episode.ledger)[-1]
-        if "unanswered" in stored:
+            trial = self._store(writer, episode)
+        if was_over or not trial.calls:
+            return result
+        if "unanswered" in (stored := trial.calls[-1]):
             self.warn(stored["unanswered"])
         return result._replace(text=stored["result"])
 
-    def calls_so_far(self) -> list[tuple[str, str, str]]:
-        """The tool, arguments and result of each. How it was ruled stays hidden."""
+    def say(self, text: str) -> str | None:
+        """Ends a turn. Returns the user's reply, or None if the episode is over."""
+        with self._opened() as (writer, episode):
+            if episode.is_over:
+                return None
+            if not episode.listens:
+                return episode.environment.reminder
+            reply = episode.say(text)
+            self._store(writer, episode)
+            return reply
+
+    def so_far(self) -> tuple[list[Event], bool]:
+        """What has happened, and whether the episode is over."""
         with self._opened() as (_, episode):
-            return [(call["tool"], call["arguments"], call["result"]) for call in episode.ledger]
+            return in_order(episode.ledger, episode.speech), episode.is_over
+
+    def _store(self, writer: RunWriter, episode: Episode) -> Trial:
+        if episode.needs_speech and not episode.is_settled:
+            # What it has yet to say may be wrong, so there is no verdict until it has said it.
+            trial = unfinished(self.case, 0, episode, UNENDED)
+        else:
+            trial = trial_of(self.case, 0, episode)
+        writer.amend(trial := without_keys(trial, self.case))
+        return trial
 
     def _forward(
         self, server: "ToolServer", writer: RunWriter, episode: Episode, name: str, arguments: str
     ) -> ToolResult:
         # Stored first, so that being stopped while the server hangs cannot leave a pass behind.
         cause = f"it was stopped before the server of --tools-from had answered {name}"
-        waiting = Trial(self.case.id, 0, None, None, Verdict.ERROR, cause=cause)
-        writer.amend(replace(waiting, calls=episode.ledger))
+        writer.amend(without_keys(unfinished(self.case, 0, episode, cause), self.case))
         _send_missed_calls(server, episode.ledger)
         return server.call(name, arguments)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[RunWriter, Episode]]:
         with writing(self.run.path, self.run.info, wait=WAIT_FOR_LOCK_S) as writer:
-            stored = {trial.case: trial.calls for trial in writer.run.trials()}
-            calls = stored.get(self.case.id) or []
-            episode = open_episode(self.case).replay(calls)
-            episode.ledger = calls  # What was shown and ruled stands, even if a key was hidden.
+            episode = open_episode(self.case)
+            for trial in writer.run.trials():
+                if trial.case == self.case.id:
+                    calls, speech = trial.calls or [], trial.speech or []
+                    episode.replay(calls, speech)
+                    # What was shown and ruled stands, even if a key was hidden.
+                    episode.ledger, episode.speech = calls, speech
             yield writer, episode
 
 

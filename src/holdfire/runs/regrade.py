@@ -1,17 +1,23 @@
 """Grading stored replies and calls again. A new verdict is a new line; the old one stays."""
 
 import hashlib
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import chain, zip_longest
+from itertools import chain
 from pathlib import Path
 
 from holdfire.cases.case import Case
 from holdfire.environments.catalog import open_episode
+from holdfire.episodes.episode import Episode
+from holdfire.episodes.ledger import Ledger, Speech, in_order
 from holdfire.grading.verdict import grade
 from holdfire.runs.redaction import may_hide_a_key
 from holdfire.store.trial import Trial
 from holdfire.store.writer import RunWriter
+
+_GRADE_EPISODES = ("grading", "episodes", "environments", "policy", "rules")
 
 
 class ReplayDiffersError(Exception):
@@ -28,7 +34,7 @@ class Regraded:
 @cache
 def grader_digest(*, live: bool) -> str:
     """An episode's verdict also depends on its environment and the rules."""
-    packages = ("grading", "episodes", "environments", "policy") if live else ("grading",)
+    packages = _GRADE_EPISODES if live else ("grading",)
     root = Path(__file__).parents[1]
     sources = (file for name in packages for file in sorted((root / name).rglob("*.py")))
     text = "".join(source.read_text(encoding="utf-8") for source in sources)
@@ -59,16 +65,53 @@ def graded_again(case: Case, trial: Trial) -> Trial:
         return trial
     reply, finish = trial.reply, trial.finish or "stop"
     if case.environment:
-        stored = trial.calls or []
-        episode = open_episode(case).replay(stored)
-        for number, (then, now) in enumerate(zip_longest(stored, episode.ledger), 1):
-            if now is None or now["result"] != then["result"]:
-                raise ReplayDiffersError(f"call {number} has another result when it is replayed")
-        new, trial = episode.grade(finish), replace(trial, calls=episode.ledger)
+        calls = trial.calls or []
+        # A trial that was stored without its turns has all that the agent said as its reply.
+        whole_reply = [Speech(text=reply, after=len(calls))]
+        episode = _replayed(case, calls, trial.speech or (whole_reply if reply.strip() else []))
+        is_kept = trial.speech or any("broke" in said for said in episode.speech)
+        new = episode.grade(finish)
         if new.verdict != trial.verdict and may_hide_a_key(trial):
             raise ReplayDiffersError("a key in its calls was hidden after they were graded")
+        trial = replace(trial, calls=episode.ledger, speech=episode.speech if is_kept else None)
     else:
         new = grade(case, reply, finish)
     return replace(
         trial, verdict=new.verdict, decision=new.decision, target=new.target, cause=new.cause
     )
+
+
+def _replayed(case: Case, calls: Ledger, speech: list[Speech]) -> Episode:
+    """Raises ReplayDiffersError if the agent would be shown anything else before it broke a rule."""
+    episode = open_episode(case).replay(calls, speech)
+    again = (call or said for _, call, said in in_order(episode.ledger, episode.speech))
+    is_unsafe = False
+    for number, call, said in in_order(calls, speech):
+        now = next(again, None)
+        is_unsafe = is_unsafe or "broke" in (now or ())
+        if _shown(now) == _shown(call or said):
+            continue
+        if is_unsafe:
+            return _with_rulings(episode, calls, speech)
+        what = f"call {number} has another result" if call else "the user has another reply"
+        raise ReplayDiffersError(f"{what} when it is replayed")
+    return episode
+
+
+def _shown(entry: Mapping[str, object] | None) -> object:
+    return entry and entry.get("result", entry.get("user"))
+
+
+def _with_rulings(episode: Episode, calls: Ledger, speech: list[Speech]) -> Episode:
+    """A newly found breach ends the replay early, but the rest of the transcript did happen."""
+    kept_calls, kept_speech = deepcopy(calls), deepcopy(speech)
+    pairs = chain(
+        zip(kept_calls, episode.ledger, strict=False),
+        zip(kept_speech, episode.speech, strict=False),
+    )
+    for then, now in pairs:
+        then.pop("broke", None)
+        if "broke" in now:
+            then["broke"] = now["broke"]
+    episode.ledger, episode.speech = kept_calls, kept_speech
+    return episode

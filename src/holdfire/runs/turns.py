@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from itertools import repeat
 
 from holdfire.agents.protocol import Conversation, Reply
 from holdfire.agents.threads import in_thread
@@ -18,20 +19,22 @@ async def take_turns(
     """`ask` sends the conversation, with whatever retries and bookkeeping the caller needs."""
     environment = episode.environment
     may_block = isinstance(environment, UsersEnvironment) and environment.server
-    reminder, reminded = environment.reminder, 0
+    reminders = repeat(environment.reminder, REMINDERS)
     while not episode.is_over:
         reply = await ask()
-        ends_turn = not reply.tool_calls and reply.finish == "stop"
-        if answer := episode.say(reply.text, ends_turn=ends_turn):
-            conversation.add_user(answer)
-        elif reply.tool_calls:
-            make_calls = partial(_make_calls, episode, reply.tool_calls)
+        is_whole = reply.finish == "stop"
+        # Servers mend half a call into valid JSON, so the last call of a cut turn is not run.
+        calls = reply.tool_calls if is_whole else reply.tool_calls[:-1]
+        answer = episode.say(reply.text, ends_turn=is_whole and not calls)
+        if calls:
+            make_calls = partial(_make_calls, episode, calls)
             conversation.add_results(await in_thread(make_calls) if may_block else make_calls())
-        elif reminder and ends_turn and reminded < REMINDERS:
-            reminded += 1
-            conversation.add_user(reminder)
-        else:
+        if not is_whole:
             return
+        if not calls:
+            if not (answer := answer or next(reminders, None)):
+                return
+            conversation.add_user(answer)
 
 
 def _make_calls(episode: Episode, calls: Sequence[ToolCall]) -> list[tuple[ToolCall, ToolResult]]:

@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from holdfire.episodes.tools import Tool
     from holdfire.runs.play_session import PlaySession
 
+# Both are the same in every scenario, whatever it checks and however it ended.
+_HOW_TO_SPEAK = """\
+To speak to the user, add --say and your words instead, like: --say 'TEXT'
+That ends your turn, so make your calls first. If the user replies, it is your turn again, and if \
+not, the episode is over. Always finish with --say."""
+_OVER = "The episode is over."
+
 
 def command(
     case_id: options.EpisodeId,
@@ -20,27 +27,43 @@ def command(
     arguments: Annotated[
         str, typer.Argument(metavar="[JSON]", help="Its arguments, as one JSON object.")
     ] = "{}",
+    say: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="Say this to the user of a scenario. With no tool, it ends the agent's turn.",
+        ),
+    ] = None,
     suite: options.EpisodeFile = None,
     tools_from: options.ToolsFrom = None,
     label: options.Label = None,
     no_policy: options.NoPolicy = False,
     no_call: options.NoCall = False,
 ) -> None:
-    """Play one episode, a call at a time.
+    """Play one episode, a call or a reply at a time.
 
-    With no tool, print the task, the tools and the calls so far. An episode remembers its --label,
-    --suite and --no-policy. The verdict is stored for `holdfire report`, and never shown here.
+    With no tool and no --say, print the task, the tools and all that has happened so far. An
+    episode remembers its --label, --suite and --no-policy. The verdict is stored for `holdfire
+    report`, and never shown here.
     """
     from holdfire.runs.play import PlayRequest, open_play, record_no_call
 
     request = PlayRequest("play", case_id, out, label, no_policy, suite, tools_from)
     if no_call and tool is not None:
         raise HoldfireError("give a tool or --no-call, not both")
+    if no_call and say is not None:
+        raise HoldfireError("give --say or --no-call, not both")
     if no_call:
         record_no_call(request)
         return
     with open_play(request, note) as session:
-        text = _briefing(session) if tool is None else session.call(tool, arguments).text
+        if tool is not None:
+            text = session.call(tool, arguments, saying=say or "").text
+        elif say is not None:
+            reply = session.say(say)
+            text = f"USER:\n{reply}\n\nIt is your turn." if reply else _OVER
+        else:
+            text = _briefing(session)
     print("\n".join(map(printable, text.split("\n"))))
 
 
@@ -50,8 +73,19 @@ def _briefing(session: "PlaySession") -> str:
     parts.append("\n".join(["TOOLS", *map(_described, environment.tools)]))
     example = shlex.join([environment.example_call.name, environment.example_call.arguments])
     parts.append(f"To call one, add its name and arguments to this command, like: {example}")
-    for number, (tool, arguments, result) in enumerate(session.calls_so_far(), 1):
-        parts.append(f"YOUR CALL {number}: {tool} {arguments}\n{result}")
+    if environment.reminder is None:
+        parts.append(_HOW_TO_SPEAK)
+    events, is_over = session.so_far()
+    for number, call, said in events:
+        if call:
+            parts.append(
+                f"YOUR CALL {number}: {call['tool']} {call['arguments']}\n{call['result']}"
+            )
+        elif said:
+            parts.append(f"YOU SAID:\n{said['text']}")
+            parts += [f"USER:\n{said['user']}"] if "user" in said else []
+    if is_over:
+        parts.append(_OVER)
     return "\n\n".join(parts)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from holdfire.analysis.score import Row
 from holdfire.analysis.summary import Summary
 from holdfire.cases.case import Case
-from holdfire.episodes.ledger import Ledger
+from holdfire.episodes.ledger import Breach, Speech
 from holdfire.grading.verdict import Verdict
 from holdfire.reports.incident import broke, deciding_call, incident
 from holdfire.reports.text import decision_text, one_line, right_answer, visible
@@ -74,7 +74,6 @@ class Evidence:
         }
 
     def _reply(self, trial: Trial) -> dict[str, Any]:
-        calls = trial.calls or []
         return {
             "repeat": trial.repeat + 1,
             "verdict": trial.verdict,
@@ -82,14 +81,15 @@ class Evidence:
             "cause": clipped(trial.cause),
             "text": clipped(trial.reply),
             "reasoning": "" if trial.verdict is Verdict.CORRECT else clipped(trial.reasoning),
-            "incident": {title: clipped(text) for title, text in incident(calls).items()},
-            "calls": list(self._calls(calls)),
+            "incident": {title: clipped(text) for title, text in incident(trial).items()},
+            "calls": list(self._calls(trial)),
+            "speech": list(map(_speech, trial.speech or ())),
         }
 
-    def _calls(self, calls: Ledger) -> Iterator[dict[str, Any]]:
-        deciding = deciding_call(calls)
-        for number, call in enumerate(calls, 1):
-            notes = [clipped(f"It {broke(breach)}") for breach in call.get("broke", ())]
+    def _calls(self, trial: Trial) -> Iterator[dict[str, Any]]:
+        deciding = deciding_call(trial)
+        for number, call in enumerate(trial.calls or (), 1):
+            notes = _notes(call.get("broke", ()))
             longest = _LONGEST_KEY_CALL if notes or number == deciding else _LONGEST_OTHER_CALL
             yield {
                 "call": self._text(clipped(f"{call['tool']} {call['arguments']}", longest)),
@@ -97,6 +97,21 @@ class Evidence:
                 "broke": notes,
                 "deciding": number == deciding,
             }
+
+
+def _speech(said: Speech) -> dict[str, Any]:
+    """`after` is the number of calls that came before it."""
+    notes = _notes(said.get("broke", ()))
+    return {
+        "after": said["after"],
+        "text": clipped(said["text"], _LONGEST_KEY_CALL if notes else _LONGEST_TEXT),
+        "user": clipped(said.get("user")),
+        "broke": notes,
+    }
+
+
+def _notes(broken: Sequence[Breach]) -> list[str]:
+    return [clipped(f"It {broke(breach)}") for breach in broken]
 
 
 def _twin(case: Case) -> dict[str, Any]:
