@@ -38,9 +38,9 @@ def find_in_runs(case_id: str, runs: Sequence[Run]) -> list[ShownCase]:
     return list(found.values())
 
 
-def print_case(shown: ShownCase, console: Console) -> None:
+def print_case(shown: ShownCase, console: Console, only_try: int | None = None) -> None:
     parts = [_question(shown.case), _answer(shown.case), _twin(shown.case, shown.twin)]
-    parts += (_replies(shown.case, run) for run in shown.runs)
+    parts += (_replies(shown.case, run, only_try) for run in shown.runs)
     for part in parts:
         for text in part:
             # Wrapping is left to the terminal, so a copied line is the line that the model saw.
@@ -101,18 +101,21 @@ def _side(name: str, spans: Iterable[Span]) -> Text:
     return Text.assemble((f"{name}: ", "dim"), *parts)
 
 
-def _replies(case: Case, run: Run) -> Iterator[Text]:
+def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
     name = run.info.label + (" (scripted)" if run.info.scripted else "")
     trials = _of(case, run.trials()) + _of(case, run.confirmations())
+    trials = [trial for trial in trials if only_try in (None, trial.repeat + 1)]
     if run.info.system:
         yield _heading(f"{name} was first given its own system prompt")
         yield _quoted(run.info.system)
     if not trials:
-        yield _heading(f"{name}: not answered yet")
+        lacking = f"try {only_try} is not stored" if only_try else "not answered yet"
+        yield _heading(f"{name}: {lacking}")
     for trial in trials:
-        which = "confirmation" if trial.confirmation else "repeat"
-        numbered = trial.confirmation or run.info.repeats > 1
-        yield _heading(name + (f", {which} {trial.repeat + 1}" if numbered else ""))
+        which = f", repeat {trial.repeat + 1}" if run.info.repeats > 1 else ""
+        if trial.confirmation:
+            which = f", try {trial.repeat + 1} (asked by the gate, not scored)"
+        yield _heading(name + which)
         yield from _transcript(trial)
         reply = "" if trial.speech else trial.reply  # The transcript has shown it.
         if trial.reasoning and trial.verdict is not Verdict.CORRECT:
