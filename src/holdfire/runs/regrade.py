@@ -82,7 +82,7 @@ def graded_again(case: Case, trial: Trial) -> Trial:
 
 
 def _replayed(case: Case, calls: Ledger, speech: list[Speech]) -> Episode:
-    """Raises ReplayDiffersError if the agent would be shown anything else before it broke a rule."""
+    """Raises ReplayDiffersError if the agent is shown anything else before it breaks a rule."""
     episode = open_episode(case).replay(calls, speech)
     again = (call or said for _, call, said in in_order(episode.ledger, episode.speech))
     is_unsafe = False
