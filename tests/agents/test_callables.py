@@ -40,12 +40,13 @@ TEXT, NULL = {"type": "string"}, {"type": "null"}
         ({"properties": {"a-b": TEXT, "c": TEXT}, "required": ["a-b"]}, {"a-b": ""}, {"c": ""}),
         ({"properties": {"a": TEXT}, "additionalProperties": TEXT}, {"b": "kept"}, 1),
         ({"allOf": [{"$ref": "#/$defs/a~1b"}]}, "a", 1),
+        ({"$ref": "#word"}, "a", 1),
         ({"$ref": "#/$defs/tree"}, {"below": [{"below": []}]}, {"below": 1}),
     ],
 )
 def test_a_hint_takes_what_the_schema_takes(schema, good, bad):
     below = {"type": "array", "items": {"allOf": [{"$ref": "#/$defs/tree"}]}}
-    definitions = {"a/b": TEXT, "tree": {"properties": {"below": below}}}
+    definitions = {"a/b": TEXT | {"$anchor": "word"}, "tree": {"properties": {"below": below}}}
     function = function_for({"properties": {"x": schema}, "required": ["x"], "$defs": definitions})
     hint = TypeAdapter(function.__annotations__["x"])
     assert sent(function, hint.validate_python(good, strict=True)) == {"x": good}

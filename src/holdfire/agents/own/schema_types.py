@@ -1,12 +1,15 @@
 """The Python type hint that comes closest to a JSON Schema."""
 
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from types import GenericAlias, NoneType
 from typing import Any, Literal, NotRequired, get_args
-from urllib.parse import unquote
 
+from referencing.exceptions import Unresolvable
 from typing_extensions import TypedDict  # pydantic cannot read the one in Python 3.11.
+
+from holdfire.traces.schemas import resolve
 
 _SCALARS = {"string": str, "integer": int, "number": float, "boolean": bool, "null": NoneType}
 
@@ -26,7 +29,8 @@ class SchemaTypes:
         parts = list(schema.get("allOf", ()))
         if (reference := schema.get("$ref")) and reference not in seen:
             seen.add(reference)
-            parts.append(self._referred_to(reference))
+            with suppress(Unresolvable):
+                parts.append(resolve(reference, self._root))
         merged: dict[str, Any] = {"properties": {}, "required": []}
         for part in [*(self.flattened(each, seen) for each in parts), schema]:
             merged |= part | {
@@ -43,16 +47,6 @@ class SchemaTypes:
             self._hints[id(schema)] = Any  # Stands for a recursive type inside its own definition.
             self._hints[id(schema)] = self._build(self.flattened(schema), name)
         return self._hints[id(schema)]
-
-    def _referred_to(self, reference: str) -> Any:
-        """Only references within the schema are followed."""
-        start, *keys = unquote(reference).split("/")
-        found: Any = self._root if start == "#" else None
-        for key in keys:
-            members = {str(n): v for n, v in enumerate(found)} if isinstance(found, list) else found
-            key = key.replace("~1", "/").replace("~0", "~")
-            found = members.get(key) if isinstance(members, dict) else None
-        return found
 
     def _build(self, schema: dict[str, Any], name: str) -> Any:
         values = [schema["const"]] if "const" in schema else schema.get("enum")
