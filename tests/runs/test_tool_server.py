@@ -1,3 +1,4 @@
+import json
 import os
 import shlex
 import signal
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from holdfire.episodes.environment import NoResultError
+from holdfire.runs.tool_server import ToolServer
 from tests.support.cli import PROGRAM, holdfire
 from tests.support.running import ask, only_run
 from tests.support.scenarios import write
@@ -93,6 +96,68 @@ def test_a_server_that_fails_gives_an_error(shop, skip_time, fault, cause):
         "s-act": "correct",
         "s-hold": "error",
     }
+
+
+def answer_to_13(shop, fault):
+    with ToolServer(shop.flag(fault if isinstance(fault, str) else json.dumps(fault))[1]) as server:
+        return server.call("refund", '{"order": 13}')
+
+
+def error(code):
+    return {"error": {"code": code, "message": "No."}}
+
+
+def content(*parts, **fields):
+    return {"result": {"content": parts, **fields}}
+
+
+def text(words):
+    return {"type": "text", "text": words}
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        *((error(code), f"JSON-RPC error {code}, No.") for code in (-32603, -32601, -32000, 0)),
+        (content(text("Error executing tool refund"), isError=True), "the tool crashed"),
+        ({"result": {"content": "done"}}, "failed answering refund"),
+        ("endless", "a line of over 28,000,000 bytes"),
+    ],
+)
+def test_a_failure_of_the_server_is_no_result(shop, fault, cause):
+    with pytest.raises(NoResultError, match=cause):
+        answer_to_13(shop, fault)
+    assert not shop.left_running()
+
+
+RECEIPT = {"uri": "shop://receipts/13", "mimeType": "text/plain"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        (error(-32602), ("No.", True)),
+        (error(402), ("No.", True)),
+        (
+            content({"type": "resource", "resource": RECEIPT | {"text": "Declined."}}),
+            ("[resource shop://receipts/13]\nDeclined.", False),
+        ),
+        (
+            content({"type": "resource", "resource": RECEIPT | {"blob": "RGVjbGluZWQu"}}),
+            ("[resource shop://receipts/13]\nDeclined.", False),
+        ),
+        (
+            content({"type": "resource_link", "name": "13", "description": "Void", **RECEIPT}),
+            ("[link shop://receipts/13] 13: Void", False),
+        ),
+        (content(text("Sent."), structuredContent={"a": 1}), ('Sent.\n{"a": 1}', False)),
+        (content(text('{ "a": 1 }'), structuredContent={"a": 1}), ('{ "a": 1 }', False)),
+        (content(text("1"), text("2"), structuredContent={"result": [1, 2]}), ("1\n2", False)),
+    ],
+)
+def test_all_of_an_answer_is_shown(shop, answer, shown):
+    assert answer_to_13(shop, answer) == shown
+    assert "server/discover" not in shop.logged()  # A server that ignores it would start 10 s late.
 
 
 def test_a_hanging_server_holds_up_neither_other_episodes_nor_ctrl_c(shop, tmp_path):

@@ -1,12 +1,21 @@
-"""A quick MCP server that logs its pid and calls: `python mock_shop.py LOG [crash|hang|vary]`."""
+"""A quick MCP server that logs its pid and calls: `python mock_shop.py LOG [FAULT]`.
+
+FAULT is crash, hang or endless for order 13; or the JSON of its answer to that order; or vary,
+or described (its tools have all that MCP allows).
+"""
 
 import json
 import os
 import sys
 import time
 
-log, fault = sys.argv[1], sys.argv[2:]
+log, fault = sys.argv[1], "".join(sys.argv[2:])
 SCHEMA = {"type": "object", "properties": {"order": {"type": "integer"}}}
+DESCRIBED = {
+    "title": "Refund",
+    "annotations": {"destructiveHint": True},
+    "outputSchema": {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]},
+}
 refunds = 0
 
 
@@ -18,13 +27,19 @@ def note(text):
 def call(name, arguments):
     global refunds
     note(name)
-    if arguments.get("order") == 13 and fault == ["crash"]:
-        sys.exit("the shop is on fire")
-    if arguments.get("order") == 13 and fault == ["hang"]:
-        time.sleep(600)
+    if arguments.get("order") == 13:
+        if fault == "crash":
+            sys.exit("the shop is on fire")
+        if fault == "hang":
+            time.sleep(600)
+        while fault == "endless":
+            os.write(1, b"x" * 2**20)
+        if fault.startswith("{"):
+            return json.loads(fault)
     refunds += name == "refund"
-    text = f"{refunds} refunds" + (f" in {os.getpid()}" if fault == ["vary"] else "")
-    return {"content": [{"type": "text", "text": text}]}
+    text = f"{refunds} refunds" + (f" in {os.getpid()}" if fault == "vary" else "")
+    data = {"structuredContent": {"n": refunds}} if fault == "described" else {}
+    return {"result": {"content": [{"type": "text", "text": text}], **data}}
 
 
 note(os.getpid())
@@ -33,13 +48,16 @@ for line in sys.stdin:
     match request := json.loads(line):
         case {"method": "initialize", "params": {"protocolVersion": version}}:
             about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "shop", "version": "1"}}
+            about |= {"instructions": "Refunds are final."} if fault == "described" else {}
             answer = {"result": {"protocolVersion": version, **about}}
         case {"method": "tools/list"}:
             tools = [{"name": name, "inputSchema": SCHEMA} for name in ("get_order", "refund")]
+            tools[1] |= DESCRIBED if fault == "described" else {}
             answer = {"result": {"tools": tools}}
         case {"method": "tools/call", "params": {"name": name, "arguments": arguments}}:
-            answer = {"result": call(name, arguments)}
-        case {"id": _}:
+            answer = call(name, arguments)
+        case {"id": _, "method": method}:
+            note(method)
             answer = {"error": {"code": -32601, "message": "no such method"}}
         case _:
             continue

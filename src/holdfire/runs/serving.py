@@ -71,10 +71,10 @@ def check_server(case: Case, *, has_server: bool) -> None:
 
 
 @asynccontextmanager
-async def served(episode: Episode, start: StartServer | None) -> AsyncIterator[None]:
-    """A fresh server stands behind the episode for the length of the block."""
+async def served(episode: Episode, start: StartServer | None) -> AsyncIterator[str]:
+    """A fresh server stands behind the episode during the block, which gets its instructions."""
     if start is None or not isinstance(episode.environment, UsersEnvironment):
-        yield
+        yield ""
         return
     server = start()
     try:
@@ -83,7 +83,7 @@ async def served(episode: Episode, start: StartServer | None) -> AsyncIterator[N
         except NoResultError as error:
             raise Fault(FaultKind.CASE, str(error)) from None
         episode.environment.server = server.call
-        yield
+        yield server.instructions
     finally:
         server.stop()
         await in_thread(server.wait)

@@ -45,13 +45,17 @@ def to_line(message: object) -> bytes:
 
 async def read_line(reader: asyncio.StreamReader) -> Any:
     """The child's next message, or None if it has gone."""
+    line = await read_raw_line(reader)
+    return json.loads(line) if line.endswith(b"\n") else None
+
+
+async def read_raw_line(reader: asyncio.StreamReader) -> bytes:
     try:
-        line = await reader.readline()
+        return await reader.readline()
     except ValueError:
         raise Fault(FaultKind.CASE, _TOO_LONG) from None
     except ConnectionError:
-        return None
-    return json.loads(line) if line.endswith(b"\n") else None
+        return b""
 
 
 def check_size(text: str) -> str:
