@@ -96,7 +96,7 @@ def test_an_mcp_client_plays_and_may_connect_again(tmp_path):
     async def connect(calls):
         async with mcp.Client(mcp.StdioServerParameters(command=program, args=args)) as client:
             [message] = (await client.get_prompt("task")).messages
-            assert message.content.text == client.instructions
+            assert client.instructions.endswith(message.content.text)
             assert case.messages[-1]["content"] in client.instructions
             assert "report" in [tool.name for tool in (await client.list_tools()).tools]
             results = [await client.call_tool(name, json.loads(text)) for name, text in calls]

@@ -7,13 +7,14 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from holdfire.agents.own.child import LONGEST_OUTPUT, how_it_ended, process_group, to_line
 from holdfire.agents.own.relay import relaying
 from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply
 from holdfire.cases.case import Message
-from holdfire.episodes.tools import Call, Tool
+from holdfire.episodes.tools import Call, Tool, ToolResult
 from holdfire.masking.scrubbing import without_secrets
 
 CONFIG_VARIABLE = "HOLDFIRE_MCP_CONFIG"
@@ -22,6 +23,7 @@ _CANNOT_START = (126, 127)  # The shell's statuses for "not executable" and "not
 _KEPT_OF_STDERR = 20_000
 _QUOTED_OF_STDERR = 300
 _DRAIN_S = 2
+_STOPPED = ToolResult("The episode is over.", is_error=True)
 
 
 class _Output(asyncio.SubprocessProtocol):
@@ -58,18 +60,28 @@ class CommandAgent(Agent):
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self._run(messages, _Output(), {})
 
-    async def act(self, messages: Sequence[Message], tools: Sequence[Tool], call: Call) -> Reply:
-        """The episode runs in this process. The MCP server relays calls to it over a socket."""
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[Tool], call: Call, instructions: str = ""
+    ) -> Reply:
+        """The episode and its MCP server run in this process, and the program starts a relay."""
+        from holdfire.agents.own.mcp_session import speak_mcp
+        from holdfire.agents.own.mcp_tools import McpTools
+
+        async def relayed(name: str, arguments: str) -> ToolResult:
+            return await relay.call(name, arguments) or _STOPPED
+
         output = _Output()
+        served = McpTools(tools, relayed)
         async with relaying(tools, call, output.stop_waiting.set) as relay:
+            relay.session = partial(speak_mcp, served.server(instructions))
             with _mcp_setup(relay.address) as variables:
                 reply = await self._run(messages, output, variables)
-        if not relay.was_reached:
-            # It was never offered the tools, so its silence says nothing of its judgement.
+        if not served.were_offered:
+            # Its silence then says nothing of its judgement.
             raise Fault(
                 FaultKind.CASE,
-                f"the command never started its MCP server: have it run {SERVER_COMMAND}, "
-                f"or read the file ${CONFIG_VARIABLE}",
+                f"the command never listed the tools of its MCP server: have it run "
+                f"{SERVER_COMMAND}, or read the file ${CONFIG_VARIABLE}",
             )
         return reply
 
@@ -111,7 +123,7 @@ def _mcp_setup(address: Path) -> Iterator[dict[str, str]]:
     A program's own configuration can name only a fixed command, and MCP clients pass few variables
     on to a server. PATH is one of them.
     """
-    program, *arguments = [sys.executable, "-Pm", "holdfire.adapters.mcp_relay", str(address)]
+    program, *arguments = [sys.executable, "-Pm", "holdfire.agents.own.mcp_relay", str(address)]
     config = address.with_name("mcp.json")
     servers = {"holdfire": {"command": program, "args": arguments}}
     config.write_bytes(to_line({"mcpServers": servers}))
