@@ -15,9 +15,9 @@ from mcp import Client, MCPError, types
 from mcp.shared.message import SessionMessage
 
 from holdfire.agents.own.child import LONGEST_LINE, to_line
-from holdfire.episodes.structured import with_data
 from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.errors import HoldfireError
+from holdfire.traces.structured import with_data
 from holdfire.traces.tool_lists import MAX_TOOLS, read_tools
 
 LONGEST_RESULT = 4_000_000

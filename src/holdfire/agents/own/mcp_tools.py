@@ -8,8 +8,8 @@ from mcp import types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from holdfire.episodes.structured import structured
 from holdfire.episodes.tools import Tool, ToolResult
+from holdfire.traces.structured import structured
 from holdfire.version import __version__
 
 AsyncCall = Callable[[str, str], Awaitable[ToolResult]]
