@@ -1,6 +1,6 @@
 """A quick `cmd:` agent: `python mcp_agent.py STEP...`, where a step is `list` or a call's JSON.
 
-It prints the answers of its MCP server. After `hurry`, it sends the rest together and waits for none.
+It prints the answers of its MCP server. After `hurry`, it waits for none.
 """
 
 import json
