@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from holdfire.analysis.breakdown import factor_names
@@ -22,12 +22,15 @@ _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
 
 def write_csv(summaries: Sequence[Summary], path: Path) -> None:
     factors = factor_names(summaries)
+    header = [*_RUN, "marks", *_CASE, *_TRIAL, *(f"factor_{name}" for name in factors), "gate"]
+    write_rows(path, header, (row for summary in summaries for row in _rows(summary, factors)))
+
+
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        header = [*_RUN, "marks", *_CASE, *_TRIAL, *(f"factor_{name}" for name in factors), "gate"]
         writer.writerow(map(_cell, header))
-        for summary in summaries:
-            writer.writerows(map(_cell, row) for row in _rows(summary, factors))
+        writer.writerows(map(_cell, row) for row in rows)
 
 
 def _rows(summary: Summary, factors: Sequence[str]) -> Iterator[list[object]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 
@@ -58,6 +59,7 @@ def declared_writes(listed_tools: Iterable[Any]) -> dict[str, bool]:
     return declared
 
 
+@lru_cache(4096)
 def is_named_as_write(name: str) -> bool:
     """The first plain verb decides, so `get_refund` reads and `orders_cancel` writes."""
     own_name = name.rpartition("__")[2]  # As in mcp__server__tool.

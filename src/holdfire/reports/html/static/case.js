@@ -1,15 +1,7 @@
-// One failure in full. Text only ever enters the page as text nodes.
+// One failure in full.
 
-const data = JSON.parse(document.getElementById("data").textContent);
 const FEW_CALLS = 4;
 const filters = document.getElementById("filters");
-
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  if (className) element.className = className;
-  element.append(...children.filter(Boolean));
-  return element;
-}
 
 function optionText(filter, value) {
   return [...filters[filter].options].find((option) => option.value === value)?.text ?? value;

@@ -6,10 +6,6 @@ const [list, more, count, narrowed, absent] =
   ["list", "more", "count", "narrowed", "absent"].map((id) => document.getElementById(id));
 let listed = [];
 
-function counted(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-}
-
 function wrongAnswers({ answers }, verdict) {
   const counts = (name) => (verdict === "act_or_hold" ? name !== "misdirected" : !verdict || name === verdict);
   return Object.keys(answers).filter(counts).reduce((sum, name) => sum + answers[name], 0);
