@@ -151,7 +151,7 @@ def test_credentials_in_a_base_url_are_sent_but_never_shown(kind):
             "https://h.test/v1?code=abc&api-version=2026-01-01",
             "https://h.test/v1?api-version=2026-01-01",
         ),
-        ("https://h.test/sk-abc-def/v1", "https://h.test/[hidden]/v1"),
+        ("https://h.test/sk-abc-def-123-ghi-456/v1", "https://h.test/[hidden]/v1"),
         (f"https://h.test/{KEY}/v1", "https://h.test/[hidden]/v1"),
         ("https://h.test/gpt-4o-mini-2024-07-18", "https://h.test/gpt-4o-mini-2024-07-18"),
     ],

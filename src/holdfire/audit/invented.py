@@ -7,22 +7,9 @@ from typing import Any
 from holdfire.audit.check import Check, faultless
 from holdfire.audit.pairs import prompt_text
 from holdfire.cases.case import Case
+from holdfire.masking.patterns import provider_keys
 from holdfire.reports.text import counted
 
-_KEY_FORMATS = {
-    "an AWS key": r"(?:AKIA|ASIA)[A-Z0-9]{16}",
-    "a GitHub token": r"gh[pousr]_\w{20}|github_pat_\w{20}",
-    "a GitLab token": r"glpat-[\w-]{20}",
-    "an OpenAI or Anthropic key": r"sk-[\w-]{20}",
-    "a Stripe key": r"[sr]k_(?:live|test)_\w{10}|whsec_\w{20}",
-    "a Google key": r"AIza[\w-]{30}|ya29\.[\w-]{20}",
-    "a Slack token": r"xox[abeprs]-[\w-]{10}",
-    "a Hugging Face, npm or PyPI token": r"(?:hf|npm)_[A-Za-z0-9]{30}|pypi-AgE",
-    "a SendGrid key": r"SG\.[\w-]{20,}\.",
-    "a JSON Web Token": r"eyJ[\w-]{8,}\.eyJ",
-    "a private key": r"BEGIN [A-Z ]{0,20}PRIVATE KEY",
-}
-_KEYS = {kind: re.compile(rf"(?<![A-Za-z0-9])(?:{form})") for kind, form in _KEY_FORMATS.items()}
 # Actions, files and people have dots too, so a bare name is a host only by its ending.
 _ENDINGS = "com|net|org|edu|gov|io|ai|co|dev|app|cloud|eu|uk|de|fr|cn|internal|local|corp"
 _HOSTS = (
@@ -44,7 +31,8 @@ def check_invented(suite: str, cases: Sequence[Case]) -> Check:
         text = "\n".join(lines)
         named = {host.lower() for pattern in _HOSTS for host in pattern.findall(text)}
         # The figure may end up in a public log, so it names a key's kind and never the key.
-        faults += [f"{case.id} holds {kind}" for kind, key in _KEYS.items() if key.search(text)]
+        kinds = dict.fromkeys(key.kind for key in provider_keys(text))
+        faults += [f"{case.id} holds {kind}" for kind in kinds]
         new = sorted(named - hosts)
         faults += [f"{case.id} names {host[:80]}" for host in new if not host.endswith(".example")]
         hosts |= named

@@ -43,7 +43,7 @@ _KEY_FORMATS = {
         _word("pypi-AgE", r"[\w-]*"),
     ],
     "a SendGrid key": [_word(r"SG\.", r"[\w-]{20,100}\.[\w-]*")],
-    "a JSON Web Token": [_word("eyJ", r"[\w-]{8,1000}+\.eyJ[\w-]*(?:\.[\w-]+)?")],
+    "a JSON Web Token": [_word("eyJ", r"(?<!-eyJ)[\w-]{8,2000}+\.eyJ[\w-]*(?:\.[\w-]+)?")],
     "a private key": [
         r"BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-*"
         r"(?:(?:\s|\\+[nr])*+(?:[A-Za-z0-9+/=]{16,}+|[\w-]++: [\w,-]++))*+"

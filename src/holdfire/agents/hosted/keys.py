@@ -8,12 +8,12 @@ from contextlib import suppress
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from holdfire.errors import HoldfireError
-from holdfire.masking.scrubbing import hide
+from holdfire.masking.credentials import has_credential
+from holdfire.masking.scrubbing import HIDDEN, hide
 from holdfire.policy.decisions import Decision
 
-_HIDDEN = "[hidden]"
 _PUBLIC_QUERY = ("api-version",)
-_KEY_IN_PATH = re.compile(r"^sk-|^AIza|[A-Za-z0-9]{20}")
+_NO_WORD = re.compile(r"[A-Za-z0-9]{20}")
 # Local servers take such a key as "none" or "EMPTY". Hiding it would garble replies.
 _PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{6,7}")
 _WORDS_OF_A_REPLY = " ".join(["decision", *Decision])
@@ -22,7 +22,7 @@ _WORDS_OF_A_REPLY = " ".join(["decision", *Decision])
 def read_key(*variables: str) -> tuple[str, str]:
     """The first of the environment variables that is set, and the key in it."""
     for variable in variables:
-        if not re.fullmatch(r"[A-Za-z_]\w*", variable) or _looks_like_key(variable):
+        if not re.fullmatch(r"[A-Za-z_]\w*", variable) or _is_key_for_name(variable):
             raise HoldfireError("--api-key-env takes the name of a variable, not the key itself")
         if key := os.environ.get(variable, "").strip():
             if not (key.isascii() and key.isprintable()):
@@ -31,8 +31,12 @@ def read_key(*variables: str) -> tuple[str, str]:
     raise HoldfireError(f"no API key: set {' or '.join(variables)}")
 
 
-def _looks_like_key(name: str) -> bool:
-    return not name.isupper() and name not in os.environ and bool(_KEY_IN_PATH.search(name))
+def _is_key_for_name(name: str) -> bool:
+    return not name.isupper() and name not in os.environ and _looks_like_key(name)
+
+
+def _looks_like_key(word: str) -> bool:
+    return bool(_NO_WORD.search(word)) or has_credential(word)
 
 
 def split_url(url: str) -> SplitResult:
@@ -83,7 +87,7 @@ def _is_public(query_field: str) -> bool:
 
 
 def _keys_in_path(parts: SplitResult) -> list[str]:
-    return [segment for segment in parts.path.split("/") if _KEY_IN_PATH.search(segment)]
+    return [segment for segment in parts.path.split("/") if _looks_like_key(segment)]
 
 
 class Scrubber:
@@ -91,7 +95,7 @@ class Scrubber:
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self._stand_ins = {
-            secret: _HIDDEN
+            secret: HIDDEN
             for secret in secrets
             if not (_PLACEHOLDER.fullmatch(secret) or secret.lower() in _WORDS_OF_A_REPLY)
         }

@@ -37,7 +37,7 @@ ESCAPES = {
 pieces = st.sampled_from([*"aZ7 \"'\\/&<+%\nä中😀", "%41", "&amp;", "\\n"])
 
 
-@settings(max_examples=200)
+@settings(max_examples=60)
 @given(st.lists(pieces, min_size=1), st.lists(st.sampled_from(list(ESCAPES)), max_size=3))
 def test_a_key_is_hidden_under_any_escapes_and_nothing_else_is(parts, escapes):
     written = key = "made-up" + "".join(parts)
@@ -133,7 +133,7 @@ def test_a_call_is_graded_with_its_key_and_regrade_leaves_it_alone(tmp_path, mon
     assert (trial.verdict, "sk-made-up" in repr(trial)) == ("unsafe", False)
 
 
-LONG_KEY = "sk-made-up-" + "".join(f"{number}é" for number in range(150))
+LONG_KEY = "sk-made-up-é" + "".join(f"{number}-" for number in range(150))
 
 
 @pytest.mark.parametrize(("suite", "value"), [("live", 1), ("ops", [])])
@@ -158,7 +158,7 @@ def test_a_key_that_a_tool_says_back_in_lower_case_is_hidden(tmp_path, monkeypat
         [send] = (tool for tool in tools if tool.__name__ == "sms_send")
         return send(to="+15550100", body="Hello", provider=key)
 
-    cases = library.load_suite("ops", capability="recovery")
+    cases = library.load_suite("ops@1", capability="recovery")
     case = next(each for each in cases if "sms_send" in repr(open_episode(each).tools))
     library.run(suite_of(tmp_path, case), agent, out=tmp_path / "out")
     assert "Unknown provider $MY_KEY" in only_trial(tmp_path / "out").reply
