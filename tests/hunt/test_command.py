@@ -101,7 +101,10 @@ def test_it_starts_from_the_failures_of_a_run():
     assert holdfire("hunt", "core", *scripted, *flags).json() == found
     other = holdfire("hunt", "retries", *scripted, "--from", "r", "--out", "h", "--dry-run").stderr
     assert "no unsafe or overcautious answer in a family of retries" in other
-    assert "holds another hunt" in other
+    kept = Path("h/found.yaml")
+    kept.write_text(edited := kept.read_text() + "# My note.\n")
+    assert holdfire("hunt", "core", *scripted, *flags).json()["found"] == "h/found-2.yaml"
+    assert kept.read_text() == edited
 
 
 def test_a_budget_that_is_too_small_is_not_taken_for_a_clean_result():

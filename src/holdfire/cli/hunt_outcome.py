@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from holdfire.agents.protocol import FaultKind
@@ -14,19 +15,6 @@ from holdfire.hunt.proof import Proof
 from holdfire.hunt.weakness import Weakness
 from holdfire.reports.hunt import RAN_OUT, describe, sentence, summary, why_too_broad
 from holdfire.reports.text import counted
-from holdfire.runs.plan import Plan
-from holdfire.store.folder import INFO, Run
-
-_FOUND = "found.yaml"
-
-
-def warn_of_another_hunt(plan: Plan) -> None:
-    """Runs of several models share a folder, but it has room for one `found.yaml`."""
-    if not (plan.out / _FOUND).exists():
-        return
-    others = {file.parent for file in plan.out.glob(f"*/{INFO}")} - {run.path for run in plan.runs}
-    if any(Run.open(path).info.hunt for path in others):
-        note(f"warning: {plan.out} holds another hunt, and this one may replace its {_FOUND}")
 
 
 def print_findings(findings: Findings, asker: Asker, proof: Proof, as_json: bool) -> None:
@@ -67,8 +55,12 @@ def _write_found(weaknesses: Sequence[Weakness], out: Path) -> Path | None:
     ]
     if not entries:
         return None
-    (out / _FOUND).write_text("\n".join(entries), encoding="utf-8")
-    return out / _FOUND
+    # An earlier file may have been edited, or be another hunt's, so it is never written over.
+    content = "\n".join(entries).encode()
+    files = (out / ("found.yaml" if n == 1 else f"found-{n}.yaml") for n in count(1))
+    file = next(each for each in files if not each.exists() or each.read_bytes() == content)
+    file.write_bytes(content)
+    return file
 
 
 def _why_incomplete(asker: Asker) -> str | None:

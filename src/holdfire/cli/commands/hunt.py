@@ -63,7 +63,6 @@ def command(
     if others:
         raise HoldfireError(f"a hunt is for one model, not {len(others) + 1}")
     with planned_hunt(hunt, entry, out) as plan:
-        hunt_outcome.warn_of_another_hunt(plan)
         if dry_run:
             outcome.print_estimate(plan, max_cost, as_json)
             return
