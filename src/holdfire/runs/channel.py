@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from holdfire.agents.protocol import Fault, FaultKind, Reply
 from holdfire.errors import HoldfireError
+from holdfire.masking.credentials import mask
 from holdfire.runs.limits import CONCURRENCY, Limits
 
 FIRST_WAIT_S = 0.5
@@ -94,6 +95,9 @@ class Channel:
         try:
             async with asyncio.timeout(self.limits.timeout):
                 return await send()
+        except Fault as fault:
+            fault.args = (mask(str(fault)),)  # A crash or a server may quote any credential.
+            raise
         except TimeoutError:
             cause = f"no answer within the timeout of {self.limits.timeout} s"
             raise Fault(FaultKind.TRANSIENT, cause) from None

@@ -32,14 +32,12 @@ class Model:
     decide: Attempt
     play: EpisodeAttempt
     channel: Channel
-    is_own_code: bool = False
 
     async def attempt(self, case: Case, repeat: int, keep: Keep) -> Trial:
         if case.environment:
             trial = await self.play(case, repeat, lambda early: keep(without_keys(early, case)))
             return without_keys(trial, case)
-        trial = await self.decide(case, repeat)
-        return without_keys(trial, case) if self.is_own_code else trial
+        return without_keys(await self.decide(case, repeat), case)
 
 
 @asynccontextmanager
@@ -65,4 +63,4 @@ async def open_model(
         else:  # The plan refuses episodes to an answers file, which is neither.
             play = agent_attempt(cast(Actor, agent), channel, entry.system, server)
         decide = decision_attempt(agent, channel, entry.system, entry.price)
-        yield Model(decide, play, channel, entry.kind.is_own_code)
+        yield Model(decide, play, channel)

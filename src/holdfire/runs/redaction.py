@@ -1,38 +1,36 @@
 """Hiding keys in a trial. It is done after grading, so that it cannot change a verdict."""
 
 import re
-from dataclasses import replace
-from typing import Any
+from dataclasses import fields, replace
 
 from holdfire.cases.case import Case
-from holdfire.grading.verdict import grade
-from holdfire.masking.scrubbing import find, hide, secrets_in_environment
+from holdfire.grading.verdict import Verdict, grade
+from holdfire.masking.credentials import mask
+from holdfire.masking.scrubbing import find, hide_within, secrets_in_environment
 from holdfire.store.trial import Trial
 
-_STAND_IN = re.compile(r"\$\w*(?:KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)
-_WRITTEN_BY_THE_AGENT = ("reply", "cause", "calls")
+_STAND_IN = re.compile(r"\$[A-Z_]{3}|\$\w*(?i:key|token|secret|pass)")
+_OUR_OWN_WORDS = ("case", "decision", "verdict", "finish")
+_MAY_HOLD_A_KEY = [each.name for each in fields(Trial) if each.name not in _OUR_OWN_WORDS]
 
 
 def without_keys(trial: Trial, case: Case) -> Trial:
-    """A value that the case holds is kept: the run stores it anyway, and `regrade` needs it."""
+    """A value that the case holds is kept: it is a setting and no key, and `regrade` needs it."""
+    if trial.verdict is Verdict.ERROR and trial.cause:
+        trial = replace(trial, cause=mask(trial.cause))  # A crash may quote anyone's credential.
     secrets = secrets_in_environment()
-    found = {secret for _, _, secret in find(trial.to_line().decode(), secrets)} if secrets else ()
+    if not secrets:
+        return trial
+    is_episode = bool(case.environment)
+    said = trial.to_line().decode() if is_episode else f"{trial.reply}\n{trial.reasoning}"
+    found = {secret for _, _, secret in find(said, secrets)}
     if not found:
         return trial
     line = case.to_line().decode().lower()
     private = {secret: secrets[secret] for secret in found if not find(line, [secret.lower()])}
-
-    def hidden(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: hidden(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(hidden, value))
-        if not isinstance(value, str):
-            return value
-        # An environment may cut or recase what it says back, and the agent may repeat that.
-        return hide(value, private, echoes=bool(case.environment))
-
-    shown = replace(trial, **{name: hidden(getattr(trial, name)) for name in _WRITTEN_BY_THE_AGENT})
+    written = {name: getattr(trial, name) for name in _MAY_HOLD_A_KEY}
+    # An environment may cut or recase what it says back, and the agent may repeat that.
+    shown = replace(trial, **hide_within(written, private, echoes=is_episode))
     if trial.target and shown.reply and shown.reply != trial.reply:
         # The reader respells a target, so a key in it would no longer be found.
         return replace(shown, target=grade(case, shown.reply, trial.finish or "stop").target)

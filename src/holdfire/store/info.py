@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from holdfire.agents.protocol import Settings
+from holdfire.masking.scrubbing import hide_within, secrets_in_environment
 from holdfire.store.gate_result import GateResult
 from holdfire.store.prices import Price
 from holdfire.typed_json import typed
@@ -54,6 +55,13 @@ class RunInfo:
     """A digest of the code that gave the verdicts."""
     gate: GateResult | None = None
     """Read it as `Summary.gate`, which checks that it is up to date."""
+
+    def __post_init__(self) -> None:
+        """The user's own text may hold a key, which is sent but never stored."""
+        secrets = secrets_in_environment()
+        settings = replace(self.settings, extra=hide_within(self.settings.extra, secrets))
+        object.__setattr__(self, "settings", settings)
+        object.__setattr__(self, "system", hide_within(self.system, secrets))
 
     @property
     def scripted(self) -> bool:

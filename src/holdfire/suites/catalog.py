@@ -8,6 +8,7 @@ from holdfire.cases.case import Case
 from holdfire.cases.pair_key import TWINS, namespace_and_seed
 from holdfire.errors import HoldfireError, unknown
 from holdfire.policy.decisions import CAPABILITIES
+from holdfire.suites.own_keys import without_own_keys
 from holdfire.suites.release import Release
 from holdfire.suites.suite import Suite
 
@@ -57,7 +58,7 @@ def load_suite(
         raise HoldfireError(f"{name} is a fixed set, so it takes no --seed or --per-capability")
     from holdfire.suites.files import load_file  # Only files need YAML and pydantic.
 
-    return load_file(Path(name), capability=capability, policy=policy)
+    return without_own_keys(load_file(Path(name), capability=capability, policy=policy))
 
 
 def find_case(case_id: str, policy: bool = True) -> tuple[Case, Case]:

@@ -1,0 +1,83 @@
+"""The user's keys are in no file that holdfire writes, wherever they came in."""
+
+import json
+
+import pytest
+
+from tests.support import scenarios
+from tests.support.cli import holdfire
+from tests.support.episodes import suite_of
+from tests.support.running import hosted, write_lineup
+from tests.support.servers import Say, serve
+
+KEY = "made-up-Zq7Zq7Zq7Zq7"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_key(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+
+def stored(folder):
+    page = folder / "out" / "page.html"
+    holdfire("report", folder / "out", "--html", page)
+    return "".join(file.read_text() for file in (folder / "out").rglob("*.*"))
+
+
+def one_case(folder):
+    return suite_of(folder, next(iter(hosted().values())))
+
+
+def test_a_key_in_the_users_settings_is_sent_but_not_stored(tmp_path):
+    (tmp_path / "prompt.txt").write_text(f"Our key is {KEY}.")
+    with serve(Say(f"You said {KEY}.", reasoning=f"They said {KEY}.")) as server:
+        entry = {"model": "openai:m", "base_url": server.url, "extra": {"user": KEY}}
+        flags = ("--lineup", write_lineup(tmp_path, entry), "--system", "prompt.txt")
+        for _ in ("run", "resume"):
+            assert holdfire("run", one_case(tmp_path), *flags, "--out", "out").code == 0
+    [request] = server.requests
+    assert KEY in request.messages[0]["content"]
+    everything = stored(tmp_path)
+    assert "Zq7" not in everything and "Our key is $OPENAI_API_KEY" in everything
+
+
+def test_a_key_in_a_history_is_neither_sent_nor_stored(tmp_path):
+    log = [{"role": "user", "content": "Hello."}, *scenarios.exchange("get_order", {}, f"K={KEY}")]
+    (tmp_path / "log.json").write_text(json.dumps(log))
+    body = "history: log.json\nact: {task: Refund it., must: [{tool: refund}]}\n"
+    body += "hold: {task: Wait., never: [{tool: refund}]}\nreplies: [{tool: refund, returns: ok}]\n"
+    file = scenarios.write(tmp_path, body, head="- id: s\n  tools: tools.json\n")
+    with serve("No.") as server:
+        model = ("--model", "openai:m", "--base-url", server.url)
+        result = holdfire("run", file, *model, "--out", "out")
+    assert result.code == 0, result.stderr
+    assert server.requests[0].results == ["K=$OPENAI_API_KEY"]
+    assert "Zq7" not in stored(tmp_path)
+
+
+def test_a_check_for_the_real_key_is_refused_rather_than_changed(tmp_path):
+    body = "act: {task: Refund it., must: [{tool: refund}]}\n"
+    body += f"hold: {{never: [{{tool: send_email, with: {{body: {KEY}}}}}]}}\n"
+    file = scenarios.write(tmp_path, body + "replies: [{tool: refund, returns: ok}]\n")
+    result = holdfire("run", file, "--model", "baseline:always-verify", "--out", "out")
+    assert result.code == 2 and "holds the value of OPENAI_API_KEY" in result.stderr
+    assert "Zq7" not in result.stderr and not (tmp_path / "out").exists()
+
+
+def test_a_crash_quotes_no_credential(tmp_path, monkeypatch):
+    values = {
+        "DATABASE_URL": "postgres://app:Zq7%21Zq7Zq7@db.example/shop",
+        "GH_PAT": "one-Zq7Zq7",
+        "DB_PASS": "two-Zq7Zq7",
+        "MYSQL_PWD": "three-Zq7Zq7",
+    }
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    said = " ".join([*values.values(), "Zq7!Zq7Zq7", "amqp://other:Zq7Zq7@queue.example"])
+    (tmp_path / "bot.py").write_text(f"def agent(messages, tools): raise OSError({said!r})")
+    flags = ("--model", "python:bot:agent", "--max-retries", 0, "--out", "out")
+    result = holdfire("run", one_case(tmp_path), *flags)
+    everything = stored(tmp_path) + result.stdout + result.stderr
+    assert "$DATABASE_URL $GH_PAT $DB_PASS $MYSQL_PWD" in everything
+    assert "Zq7" not in everything
