@@ -38,5 +38,9 @@ def _secrets_in(name: str, value: str) -> Iterator[str]:
     """The value if its name says so, and under any name a key, or a URL and its password."""
     for start, end, _ in () if " " in value else credentials_in(value):
         yield from (value, value[start:end], unquote(value[start:end]))
-    if _SECRET_NAME.search(name) and not (os.path.isabs(value) and os.path.exists(value)):
+    if _SECRET_NAME.search(name) and not _names_a_file(value):
         yield value
+
+
+def _names_a_file(value: str) -> bool:
+    return os.path.isabs(value) and os.path.exists(value)  # noqa: PTH110, PTH117 (Path can raise)
