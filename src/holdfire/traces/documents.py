@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from holdfire.errors import HoldfireError
 from holdfire.yaml_file import read_yaml, typed_scalar
@@ -12,7 +12,18 @@ MAX_BYTES = 100_000_000
 MAX_DEPTH = 64
 YAML_SUFFIXES = (".yaml", ".yml")
 
-_BLANK = re.compile(r"\s*")
+TOO_LARGE = f"it is over the limit of {MAX_BYTES:,} bytes"
+TOO_DEEP = f"it is nested over the limit of {MAX_DEPTH} levels"
+
+_NOT_BLANK = re.compile(r"\S")
+_DECODER = json.JSONDecoder()
+
+
+class DamageError(HoldfireError):
+    """Its message names the line if there is one, and not the file."""
+
+    def in_file(self, path: Path) -> HoldfireError:
+        return HoldfireError(f"{path}{',' if str(self).startswith('line ') else ':'} {self}")
 
 
 def read_data(path: Path) -> Any:
@@ -21,23 +32,41 @@ def read_data(path: Path) -> Any:
         return read_yaml(path, typed_scalar).data
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise HoldfireError(f"{path} is over the limit of {MAX_BYTES:,} bytes")
-        found = _values(raw.decode(json.detect_encoding(raw)))
-        if is_too_deep(found):
-            raise RecursionError
+            found = values_in(read_whole(file))
     except OSError as error:
         raise HoldfireError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise HoldfireError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except json.JSONDecodeError as error:
-        raise HoldfireError(f"{path}, line {error.lineno}: not valid JSON: {_why(error)}") from None
-    except ValueError as error:
-        raise HoldfireError(f"{path} is not valid JSON: {error}") from None
-    except RecursionError:
-        raise HoldfireError(f"{path} is nested over the limit of {MAX_DEPTH} levels") from None
+    except DamageError as error:
+        raise error.in_file(path) from None
+    if is_too_deep(found):
+        raise HoldfireError(f"{path}: {TOO_DEEP}")
     return found[0] if len(found) == 1 else found
+
+
+def read_whole(file: BinaryIO) -> bytes:
+    raw = file.read(MAX_BYTES + 1)
+    if len(raw) > MAX_BYTES:
+        raise DamageError(TOO_LARGE)
+    return raw
+
+
+def values_in(raw: bytes, line: int | None = None) -> list[Any]:
+    """The JSON values that follow one another in a file, or in the line with this number."""
+    place = f"line {line}: " if line else ""
+    try:
+        text = raw.decode(json.detect_encoding(raw))
+        found, position = [], 0
+        while start := _NOT_BLANK.search(text, position):
+            value, position = _DECODER.raw_decode(text, start.start())
+            found.append(value)
+    except UnicodeDecodeError:
+        raise DamageError(f"{place}it is not UTF-8 text; save it as UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise DamageError(f"line {line or error.lineno}: not valid JSON: {_why(error)}") from None
+    except ValueError as error:
+        raise DamageError(f"{place}not valid JSON: {error}") from None
+    except RecursionError:
+        raise DamageError(f"{place}{TOO_DEEP}") from None
+    return found
 
 
 def is_too_deep(value: Any, limit: int = MAX_DEPTH) -> bool:
@@ -56,12 +85,6 @@ def _why(error: json.JSONDecodeError) -> str:
         return "remove the comment"
     if found.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
         return f"remove the trailing comma before the {found[0]} at column {error.colno}"
-    return f"{error.msg} at column {error.colno}"
-
-
-def _values(text: str) -> list[Any]:
-    decoder, found, position = json.JSONDecoder(), [], 0
-    while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
-        value, position = decoder.raw_decode(text, blank.end())
-        found.append(value)
-    return found
+    if error.pos >= len(error.doc.rstrip()):
+        return "it is cut short"
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"

@@ -1,19 +1,28 @@
-"""A conversation, from Chat Completions messages, Anthropic messages or Responses items."""
+"""A list of messages. Chat Completions and Anthropic are read here, and others are handed on."""
 
-import json
-from collections.abc import Iterator, Sequence
-from itertools import count
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from holdfire.errors import HoldfireError, unknown
-from holdfire.traces.trace import RecordedCall, Turn, calls_in
+from holdfire.traces.blocks import is_block
+from holdfire.traces.blocks import text_of as text_of
+from holdfire.traces.formats import gemini, genai, langchain, responses
+from holdfire.traces.formats.turns import TurnBuilder, recorded_call
+from holdfire.traces.trace import RecordedCall, Turn
 
-_ROLES = {"developer": "system", "function": "tool"} | {
+MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError, ValueError)
+"""What reading raises where a field of a log has the wrong type or is missing."""
+
+_ROLES = {"developer": "system", "function": "tool", "human": "user", "ai": "assistant"} | {
     role: role for role in ("system", "user", "assistant", "tool")
 }
-_CALL_ITEMS = ("function_call", "custom_tool_call")
-_RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
-_NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking", "reasoning")
+_BODIES = frozenset(("content", "parts", "tool_calls", "function_call"))
+_FOREIGN_CALLS = frozenset(
+    ("toolCalls", "toolInvocations", "toolUse", "toolResult", "functionCall", "function_calls")
+)
+_ABOUT_CALLS = re.compile("tool|function|call", re.IGNORECASE)
+_NO_CALLS = ("mcp_list_tools", "additional_tools")
 
 
 class EntryError(HoldfireError):
@@ -22,31 +31,23 @@ class EntryError(HoldfireError):
         self.index = index
 
 
-def message_in(entry: Any) -> dict[str, Any] | None:
-    """The message or item that an entry is, or that it wraps, as the lines of many logs do."""
+def is_message(entry: Any) -> bool:
+    """Whether a list that holds this is a conversation. A list of staff has roles too."""
     if not isinstance(entry, dict):
-        return None
-    for each in (entry, entry.get("message"), entry.get("payload")):
-        if isinstance(each, dict) and (
-            isinstance(each.get("role"), str) or each.get("type") in (*_CALL_ITEMS, *_RESULT_ITEMS)
-        ):
-            return each
-    return None
+        return False
+    inner = _unwrapped(entry)
+    if isinstance(role := inner.get("role"), str):
+        return not _BODIES.isdisjoint(inner) or role == "assistant"
+    if responses.is_item(inner.get("type")):
+        return "call_id" in inner or inner["type"] in ("function_call", "mcp_call")
+    return (message := langchain.as_chat(inner)) is not None and message["role"] != "system"
 
 
 def read_turns(entries: Sequence[Any]) -> list[Turn]:
     """Each call holds its result, and has an id of its own. Reasoning is left out."""
-    reader = _TurnReader()
-    for index, entry in enumerate(entries):
-        try:
-            if message := message_in(entry):
-                reader.add(message)
-            elif not (isinstance(entry, dict) and "type" in entry):  # Such as a `reasoning` item.
-                raise HoldfireError("expected a message, with a `role`")
-        except HoldfireError as error:
-            raise EntryError(index, error) from None
-    _make_ids_unique(calls_in(reader.turns))
-    return reader.turns
+    reader = MessageReader()
+    reader.read(entries)
+    return reader.trace().turns
 
 
 def awaits_answer(turns: Sequence[Turn]) -> bool:
@@ -69,111 +70,148 @@ def as_messages(turns: Sequence[Turn], *, mark_errors: bool = False) -> Iterator
             yield {"role": "tool", "tool_call_id": call.id, "content": call.result or "", **mark}
 
 
-def text_of(content: Any) -> str:
-    """A part that is not text, such as an image, leaves its kind in brackets."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    if not (isinstance(content, list) and content and all(map(_is_part, content))):
-        return json.dumps(content, ensure_ascii=False)
-    parts = (part for part in content if part["type"] not in _NOT_CONTENT)
-    return "\n".join(
-        text_of(part.get("text", part.get("refusal", f"[{part['type']}]"))) for part in parts
-    )
+class MessageReader(TurnBuilder):
+    def __init__(self, *, is_excerpt: bool = False) -> None:
+        super().__init__(is_excerpt=is_excerpt)
+        self._items: set[tuple[str, str]] = set()
+        self._users_calls: set[Any] = set()
 
+    def read(self, entries: Iterable[Any]) -> None:
+        for index, entry in enumerate(entries):
+            try:
+                self.add(entry)
+            except HoldfireError as error:
+                raise EntryError(index, error) from None
+            except MISSHAPEN:
+                raise EntryError(index, "a field is missing or has the wrong type") from None
 
-def _is_part(part: Any) -> bool:
-    return isinstance(part, dict) and isinstance(part.get("type"), str)
-
-
-class _TurnReader:
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self._waiting: list[RecordedCall] = []
-        """The calls of the latest turn that have no result yet."""
-        self._passed_over: dict[str, RecordedCall] = {}
-        """Those of earlier turns, by id. A log of a stream may give their results late."""
-        self._turn_is_open = False
-
-    def add(self, message: dict[str, Any]) -> None:
-        if message.get("type") in _CALL_ITEMS:
-            return self._add_assistant("", [_call(message, message.get("call_id"))])
-        if message.get("type") in _RESULT_ITEMS:
-            return self._add_result(message.get("call_id"), message.get("output"), message)
-        if (role := _ROLES.get(message["role"].strip().lower())) is None:
-            raise unknown("role", message["role"], _ROLES)
-        content = message.get("content")
-        if role == "tool":
-            return self._add_result(message.get("tool_call_id"), content, message)
-        blocks = list(filter(_is_part, content)) if isinstance(content, list) else []
+    def add(self, message: Any) -> None:
+        if not isinstance(message, dict):
+            raise HoldfireError("expected a message, with a `role`")
+        written, content = message.get("role"), message.get("content")
+        if not isinstance(written, str) or (not content and "parts" in message):
+            return self._add_other(message)
+        if "type" in message and responses.is_item(message["type"]):
+            return responses.add_item(self, message, self._items)
+        role = _ROLES.get(written) or _ROLES.get(written.strip().lower())
         if role == "assistant":
-            return self._add_assistant(text_of(content or None), _calls(message, blocks))
-        results = [block for block in blocks if block["type"] == "tool_result"]
-        for block in results:
-            self._add_result(block.get("tool_use_id"), block.get("content"), block)
-        if text := text_of(content or None):
-            self._add_text(role, text)
-        elif "parts" in message:
-            raise HoldfireError("it has `parts` and no `content`; Gemini's format is not read")
-        elif not message.keys() & {"content", "tools"}:  # A Responses item may only add tools.
+            return self._add_assistant(message, content)
+        if role == "tool":
+            return self._add_result(message, content)
+        if role is None:
+            raise unknown("role", written, _ROLES)
+        if content and isinstance(content, str) and not message.get("tool_calls"):
+            return self.text(role, content)
+        return self._add_blocks(role, message, content)
+
+    def _add_other(self, entry: dict[str, Any]) -> None:
+        kind = entry.get("type")
+        if responses.is_item(kind):
+            responses.add_item(self, entry, self._items)
+        elif (inner := _unwrapped(entry)) is not entry:
+            self.add(inner)
+        elif "parts" in entry:
+            for message in (gemini if gemini.is_content(entry) else genai).as_chat(entry):
+                self.add(message)
+        elif translated := langchain.as_chat(entry):
+            self.add(translated)
+        elif kind is None:
+            raise HoldfireError("expected a message, with a `role`")
+        elif kind not in _NO_CALLS:  # Other items, such as `reasoning`, are passed over.
+            _refuse_calls(entry, "tool_calls")
+
+    def _add_assistant(self, message: dict[str, Any], content: Any) -> None:
+        listed = message.get("tool_calls")
+        if not listed and (single := message.get("function_call")):
+            listed = [single]
+        if listed and not (isinstance(listed, list) and all(isinstance(c, dict) for c in listed)):
+            raise HoldfireError("`tool_calls` must be a list of calls")
+        if not (listed or _FOREIGN_CALLS.isdisjoint(message)):
+            _refuse_calls(message)
+        calls = [_call(each) for each in listed] if listed else []
+        if not (content and isinstance(content, list)):
+            return self.assistant(text_of(content or None), calls)
+        texts: list[Any] = []
+        for block in content:
+            kind = block["type"] if is_block(block) else ""
+            if kind in ("server_tool_use", "mcp_tool_use") or (kind == "tool_use" and not listed):
+                calls.append(_call(block))
+            elif kind.endswith("_tool_result"):
+                self.assistant(text_of(texts or None), calls)
+                texts, calls = [], []
+                self._add_hosted_result(block)
+            elif kind == "compaction":
+                summary = text_of(block.get("content"))
+                self.compact(summary, [Turn("user", summary)])
+            elif kind != "tool_use":
+                texts.append(_checked(block))
+        return self.assistant(text_of(texts or None), calls)
+
+    def _add_hosted_result(self, block: dict[str, Any]) -> None:
+        body = block.get("content")
+        is_error = block.get("is_error") is True or (
+            isinstance(body, dict) and bool(body.get("error_code") or body.get("return_code"))
+        )
+        if call := self.call_with(block["tool_use_id"]):
+            self.hosted_result(call, body, is_error)
+
+    def _add_result(self, message: dict[str, Any], content: Any) -> None:
+        call_id = message.get("tool_call_id") or message.get("tool_use_id") or message.get("id")
+        if self._users_calls and call_id in self._users_calls:
+            return self._users_calls.remove(call_id)
+        error = message.get("error")
+        is_error = message.get("is_error") is True or message.get("status") == "error"
+        if not content and isinstance(error, str):
+            content = error
+        return self.result(call_id, content, is_error or bool(error), message.get("name"))
+
+    def _add_blocks(self, role: str, message: dict[str, Any], content: Any) -> None:
+        """A user who has tools of their own is simulated, and the agent sees none of that."""
+        self._users_calls.update(call.get("id") for call in message.get("tool_calls") or ())
+        if isinstance(message.get("tools"), list):  # A Responses item may only add tools.
+            self.tools += responses.flat_tools(message["tools"])
+        elif _BODIES.isdisjoint(message):
             raise HoldfireError("it has no `content`")
-        return None
-
-    def _add_text(self, role: str, text: str) -> None:
-        self._turn_is_open = False
-        if role == "system" and [turn.role for turn in self.turns[-1:]] == ["system"]:
-            self.turns[-1].text += f"\n\n{text}"
-        else:
-            self.turns.append(Turn(role, text))
-
-    def _add_assistant(self, text: str, calls: list[RecordedCall]) -> None:
-        """Responses, and logs of streams, spread one turn over several entries."""
-        if not (text or calls):
-            return
-        if not self._turn_is_open:
-            self.turns.append(Turn("assistant", ""))
-            self._passed_over |= {call.id: call for call in self._waiting if call.id}
-            self._waiting, self._turn_is_open = [], True
-        turn = self.turns[-1]
-        turn.text = "\n\n".join(filter(None, (turn.text, text)))
-        turn.calls += calls
-        self._waiting += calls
-
-    def _add_result(self, call_id: Any, content: Any, holder: dict[str, Any]) -> None:
-        """Ids repeat in real transcripts, so they only tell apart calls that are still waiting."""
-        call = next((each for each in self._waiting if each.id == call_id), None)
-        call = call or self._passed_over.pop(str(call_id), None) or next(iter(self._waiting), None)
-        if call is None:
-            raise HoldfireError("this result follows no call that is waiting for one")
-        self._waiting = [each for each in self._waiting if each is not call]
-        self._turn_is_open = False
-        call.result = text_of(content)
-        call.is_error = holder.get("is_error") is True
+        if isinstance(content, list):
+            texts = []
+            for block in content:
+                if is_block(block) and block["type"] == "tool_result":
+                    self._add_result(block, block.get("content"))
+                else:
+                    texts.append(_checked(block))
+            content = texts
+        self.text(role, text_of(content or None))
 
 
-def _calls(message: dict[str, Any], blocks: list[dict[str, Any]]) -> list[RecordedCall]:
-    listed = message.get("tool_calls") or list(filter(None, [message.get("function_call")]))
-    if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
-        raise HoldfireError("`tool_calls` must be a list of calls")
-    entries = listed or [block for block in blocks if block["type"] == "tool_use"]
-    return [_call(each.get("function", each), each.get("id")) for each in entries]
+def _unwrapped(entry: dict[str, Any]) -> dict[str, Any]:
+    """The lines of many logs wrap a message."""
+    if not isinstance(entry.get("role"), str):
+        for inner in (entry.get("message"), entry.get("payload")):
+            if isinstance(inner, dict) and is_message(inner):
+                return inner
+    return entry
 
 
-def _call(fields: Any, call_id: Any) -> RecordedCall:
-    if not (isinstance(fields, dict) and isinstance(fields.get("name"), str) and fields["name"]):
+def _call(entry: dict[str, Any]) -> RecordedCall:
+    fields = entry.get("function") or entry.get("custom") or entry
+    if not isinstance(fields, dict):
         raise HoldfireError("a tool call needs a `name`")
-    given: Any = next(
-        (fields[key] for key in ("arguments", "input", "args") if fields.get(key)), {}
-    )
-    if fields.get("type") == "custom_tool_call":  # Its input is free text.
+    given = fields.get("arguments") or fields.get("input") or fields.get("args")
+    if "custom" in entry and fields is entry["custom"]:  # Its input is free text.
         given = {"input": given}
-    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    return RecordedCall(call_id if isinstance(call_id, str) else "", fields["name"], arguments)
+    return recorded_call(entry.get("id"), fields.get("name"), given)
 
 
-def _make_ids_unique(calls: list[RecordedCall]) -> None:
-    recorded, used = {call.id for call in calls}, {""}
-    fresh = (name for number in count(1) if (name := f"call_{number}") not in recorded)
-    for call in calls:
-        if call.id in used:
-            call.id = next(fresh)
-        used.add(call.id)
+def _checked(block: Any) -> Any:
+    if isinstance(block, dict) and block.get("type") != "text":
+        _refuse_calls(block)
+    return block
+
+
+def _refuse_calls(data: dict[str, Any], *keys: str) -> None:
+    """To pass over a call in a form that is not known would be to read half of the log."""
+    signs = [key for key in data if (key in _FOREIGN_CALLS or key in keys) and data[key]]
+    if _ABOUT_CALLS.search(kind := str(data.get("type", ""))):
+        signs.append(kind[:60])
+    if signs:
+        raise HoldfireError(f"`{signs[0]}` belongs to a format that is not read")
