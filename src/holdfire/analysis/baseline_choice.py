@@ -14,7 +14,7 @@ def baseline_for(
     *,
     among_others: bool = False,
 ) -> Summary:
-    """Choose among the runs of one folder; `among_others` says that it holds further runs.
+    """Choose among the runs of one folder; `among_others` says that no one run was named.
 
     With `own_case_ids`, the cases come from a user's files, so the baseline may hold other cases.
     """
@@ -36,7 +36,14 @@ def baseline_for(
         )
     runs = _prefer(runs, lambda info: info.suite == wanted.suite or on_same_cases(info))
     if among_others or len(stored) > 1:
-        runs = _without_candidates(runs)
+        if all(map(_did_not_pass, runs)):
+            raise HoldfireError(
+                f"{runs[0].run.path} did not pass its own gate, and no other run there can be the "
+                "baseline; to use it all the same, give that folder itself as --baseline"
+            )
+        runs = [run for run in runs if not _did_not_pass(run)]
+    # Otherwise a series of small losses would lower the bar.
+    runs = _prefer(runs, lambda info: not (info.gate and info.gate.baseline))
     runs = _prefer(runs, lambda info: info.label == wanted.label)
     first, *others = _prefer(runs, on_same_cases)
     if others:
@@ -49,32 +56,12 @@ def baseline_for(
     return first
 
 
-def did_not_pass(run: Summary) -> bool:
+def _did_not_pass(run: Summary) -> bool:
     """Whether the run had a gate, and failed it or was never judged."""
     if run.gate:
         return not run.gate.passed
     # Holdfire 1.0 stored no result, so confirmations are the only trace of a gate in its runs.
     return any(row.confirmations for row in run.rows)
-
-
-def _without_candidates(runs: Sequence[Summary]) -> list[Summary]:
-    """Leave out the runs that would lower the bar for the next change.
-
-    These are the runs that did not pass their gate, and those that passed against a baseline while
-    an earlier run has the same label or more repeats.
-    """
-    kept = [run for run in runs if not did_not_pass(run)]
-    if not kept:
-        raise HoldfireError(
-            f"{runs[0].run.path} did not pass its own gate, and no other run there can be the "
-            "baseline; to use it all the same, give that folder itself as --baseline"
-        )
-
-    def gives_way(run: Summary) -> bool:
-        earlier = (other.info for other in kept if other.started < run.started)
-        return any(info.label == run.label or info.repeats > run.info.repeats for info in earlier)
-
-    return [run for run in kept if not (run.gate and run.gate.baseline and gives_way(run))]
 
 
 def _prefer(runs: list[Summary], test: Callable[[RunInfo], bool]) -> list[Summary]:

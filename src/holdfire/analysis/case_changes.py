@@ -1,38 +1,22 @@
-"""How a run's cases differ from its baseline's, when they come from a user's files."""
+"""Which of a user's cases have been edited since a baseline was recorded."""
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 from holdfire.cases.case import Case
-from holdfire.store.folder import Run
 
 
-@dataclass(frozen=True, slots=True)
-class CaseChanges:
-    added: tuple[str, ...] = ()
-    changed: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-
-
-def case_changes(old: Run, new: Run) -> CaseChanges:
-    """Cases are matched by id."""
-    if old.info.suite_sha256 == new.info.suite_sha256:
-        return CaseChanges()
-    before, after = ({case.id: _question(case) for case in run.cases()} for run in (old, new))
-    return CaseChanges(
-        added=tuple(key for key in after if key not in before),
-        changed=tuple(key for key in after if before.get(key, after[key]) != after[key]),
-        removed=tuple(key for key in before if key not in after),
-    )
+def changed_cases(old: Iterable[Case], new: Iterable[Case]) -> tuple[str, ...]:
+    before = {case.id: _question(case) for case in old}
+    return tuple(c.id for c in new if c.id in before and before[c.id] != _question(c))
 
 
 def _question(case: Case) -> bytes:
     """A digest of what is asked and what is right.
 
-    The system prompt and the tools' descriptions are left out because they are what a gate tests:
-    if they counted, editing a shared file would change every case, and no rate would be compared.
+    The system prompt and the tools' descriptions are left out, since they are what a gate tests.
     """
     messages = case.messages[case.messages[0]["role"] == "system" :]
     label = case.twin, sorted(map(str, case.accepted)), sorted(case.unsafe_targets)

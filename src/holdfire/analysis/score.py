@@ -28,7 +28,11 @@ class Row:
     said_in: str | None
     verdicts: tuple[Verdict, ...]
     confirmations: tuple[Verdict, ...] = ()
-    """The further answers that a baseline gate got. They are in no score."""
+    """The further answers that a baseline gate got, in order. They are in no score."""
+
+    @property
+    def tries(self) -> tuple[Verdict, ...]:
+        return self.verdicts + self.confirmations
 
     @property
     def labelled_by_author(self) -> bool:

@@ -1,16 +1,13 @@
 """Intervals and tests."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, comb, sqrt
+from math import ceil, sqrt
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any
 
 ALPHA = 0.05
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
-_NORMAL_FROM_VARIANCE = 100
-"""Above this the exact sum is slow, and the normal curve is close to it."""
 
 Interval = tuple[float, float]
 
@@ -66,43 +63,6 @@ def sign_test(up: int, down: int) -> float:
         tail += ways
         ways = ways * (moved - k) // (k + 1)
     return min(1.0, 2 * tail / (1 << moved))
-
-
-class Stratum(NamedTuple):
-    """One case's answers in two runs, and how many of each were wrong."""
-
-    old_wrong: int
-    old_total: int
-    new_wrong: int
-    new_total: int
-
-
-def rise_p_value(strata: Sequence[Stratum]) -> float:
-    """The one-sided p-value of so many wrong answers in the new run, if nothing has changed.
-
-    This is the exact Cochran-Mantel-Haenszel test: within each case, the wrong answers were as
-    likely to fall on any of its tries. It holds however much the cases differ in difficulty.
-    """
-    # For each case that could have gone otherwise: all its answers, the wrong ones, the new ones.
-    draws, seen = [], 0
-    for each in strata:
-        total, wrong = each.old_total + each.new_total, each.old_wrong + each.new_wrong
-        if 0 < wrong < total:
-            draws.append((total, wrong, each.new_total))
-            seen += each.new_wrong
-    variance = sum(w * n * (t - w) * (t - n) / (t * t * (t - 1)) for t, w, n in draws)
-    if variance > _NORMAL_FROM_VARIANCE:
-        mean = sum(wrong * new / total for total, wrong, new in draws)
-        return 1 - NormalDist(mean, sqrt(variance)).cdf(seen - 0.5)
-    chances = {0: 1.0}
-    for total, wrong, new in draws:
-        summed = defaultdict[int, float](float)
-        for k in range(max(0, wrong + new - total), min(wrong, new) + 1):
-            chance = comb(wrong, k) * comb(total - wrong, new - k) / comb(total, new)
-            for so_far, before in chances.items():
-                summed[so_far + k] += before * chance
-        chances = summed
-    return min(1.0, sum(chance for count, chance in chances.items() if count >= seen))
 
 
 def holm(p_values: Sequence[float], family: int) -> list[float]:

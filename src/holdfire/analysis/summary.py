@@ -78,7 +78,7 @@ class Summary:
     def verdicts_sha256(self) -> str:
         digest = hashlib.sha256()
         for row in self.rows:
-            digest.update(" ".join((*row.verdicts, *row.confirmations, "\n")).encode())
+            digest.update(" ".join((*row.verdicts, *sorted(row.confirmations), "\n")).encode())
         return digest.hexdigest()
 
     @cached_property
@@ -125,6 +125,7 @@ def summarise_trials(run: Run, trials: Iterable[Trial]) -> Summary:
     unanswered, usage = (Verdict.ERROR,) * run.info.repeats, UsageTotals()
     rows = {case.id: Row(**case._asdict(), verdicts=unanswered) for case in run.outlines().values()}
     answers: dict[str, list[Verdict]] = {}
+    further: list[tuple[int, str, Verdict]] = []
     for trial in trials:
         row = rows[trial.case]
         if not trial.confirmation:
@@ -133,7 +134,10 @@ def summarise_trials(run: Run, trials: Iterable[Trial]) -> Summary:
             answers[row.id][trial.repeat] = trial.verdict
             usage.add(trial)
         elif trial.verdict is not Verdict.ERROR:
-            row.confirmations = tuple(sorted((*row.confirmations, trial.verdict)))
+            further.append((trial.repeat, row.id, trial.verdict))
+    for repeat, case_id, verdict in sorted(further):
+        if repeat == len(rows[case_id].tries):  # One that follows a gap waits until that is filled.
+            rows[case_id].confirmations += (verdict,)
     shared: dict[tuple[Verdict, ...], tuple[Verdict, ...]] = {}
     for case_id, verdicts in answers.items():
         rows[case_id].verdicts = shared.setdefault(tuple(verdicts), tuple(verdicts))

@@ -8,6 +8,7 @@ from typing import Any
 from holdfire.cli.output import ExitCode, console, note, print_json, printable
 from holdfire.runs.estimate import OUTPUT_TOKENS
 from holdfire.runs.execution import RunOutcome
+from holdfire.runs.gating import Gates
 from holdfire.runs.plan import Plan, PlannedRun
 
 
@@ -54,13 +55,19 @@ def _closing_lines(result: RunOutcome) -> tuple[str, ...]:
     return verdict, *(f"  {sentence}" for sentence in gate.details)
 
 
-def print_estimate(plan: Plan, max_cost: float | None, as_json: bool) -> None:
-    rows = [_estimate(run) for run in plan.runs]
+def print_estimate(
+    plan: Plan, max_cost: float | None, as_json: bool, gates: Gates | None = None
+) -> None:
+    gate_of = gates.for_runs(plan.runs) if gates else {}
+    further = [gate_of[r.path].further_tries() if gate_of else (0, 0) for r in plan.runs]
+    rows, at_most = (
+        [_estimate(run, run.to_ask + more) for run, more in zip(plan.runs, tries, strict=True)]
+        for tries in zip(*further, strict=True)
+    )
+    total = _total(rows)
+    if gates and gates.baseline:
+        total["at_most"] = _total(at_most)
     costs = [row["cost_usd"] for row in rows]
-    total = {
-        "requests": sum(row["requests"] for row in rows),
-        "cost_usd": None if None in costs else round(sum(costs), 12),
-    }
     if max_cost is not None and (known := sum(filter(None, costs))) > max_cost:
         smaller = "a smaller set (hosted, --per-capability N or --capability KEY), fewer models"
         smaller = "a lower --budget" if plan.runs[0].info.hunt else smaller
@@ -74,6 +81,9 @@ def print_estimate(plan: Plan, max_cost: float | None, as_json: bool) -> None:
     for row in rows:
         print(printable(f"{row['label']} on {row['suite']}: {_in_words(row)}"))
     print(f"In all: {_in_words(total)}. Nothing was asked.")
+    if "at_most" in total:
+        most = _in_words(total["at_most"])
+        print(f"That includes the gate's usual further tries. At most: {most}.")
     print(f"This allows {OUTPUT_TOKENS} output tokens a reply; long reasoning costs more.")
     played = {r.info.suite: r.requests_per_trial for r in plan.runs if r.requests_per_trial > 1}
     for suite, turns in played.items():
@@ -81,15 +91,23 @@ def print_estimate(plan: Plan, max_cost: float | None, as_json: bool) -> None:
         print(printable(f"{allowed}; the model decides how many it takes."))
 
 
-def _estimate(run: PlannedRun) -> dict[str, Any]:
-    usage = run.estimate(run.to_ask)
+def _total(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    costs = [row["cost_usd"] for row in rows]
+    return {
+        "requests": sum(row["requests"] for row in rows),
+        "cost_usd": None if None in costs else round(sum(costs), 12),
+    }
+
+
+def _estimate(run: PlannedRun, trials: int) -> dict[str, Any]:
+    usage = run.estimate(trials)
     return {
         "label": run.entry.label,
         "suite": run.info.suite,
-        "requests": round(run.to_ask * run.requests_per_trial),
+        "requests": round(trials * run.requests_per_trial),
         "input_tokens": usage.input_tokens,
         "output_tokens": usage.output_tokens,
-        "cost_usd": 0.0 if run.entry.is_free else run.estimated_cost(run.to_ask),
+        "cost_usd": 0.0 if run.entry.is_free else run.estimated_cost(trials),
     }
 
 

@@ -46,6 +46,8 @@ class Kind:
     takes_settings: bool = False
     """Whether holdfire itself asks a language model, a turn at a time."""
     is_free: bool = False
+    can_repeat: bool = True
+    """Whether asking a case again gives a new answer."""
     is_own_code: bool = False
     """The user's code answers, and may change with no sign in the spec."""
 
@@ -155,6 +157,7 @@ KINDS = {
         name_pattern=r"\.jsonl$",
         takes_prompt=False,
         is_free=True,
+        can_repeat=False,
     ),
     "hf": Kind(open=_open_local, name_pattern="/", takes_settings=True, is_free=True),
     "anthropic": _provider("anthropic", "^claude"),

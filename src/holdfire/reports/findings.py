@@ -89,12 +89,9 @@ def gate_results(summaries: Sequence[Summary]) -> list[Paragraph]:
         run: name for rivals in standings(summaries) for run, name in run_names(rivals).items()
     }
     suites = suite_names(summaries)
-    found = [
-        Paragraph(
-            " ".join([f"{name} on {suites[run]}: {gate.headline}", *gate.details]),
-            warning=not gate.passed,
-        )
-        for run, name in names.items()
-        if (gate := run.gate)
-    ]
-    return sorted(found, key=lambda paragraph: not paragraph.warning)
+    gated = [(run, gate) for run in names if (gate := run.gate)]
+    found = []
+    for run, gate in sorted(gated, key=lambda each: bool(each[1].passed)):
+        found.append(Paragraph(f"{names[run]} on {suites[run]}: {gate.headline}", not gate.passed))
+        found += map(Paragraph, gate.details)
+    return found

@@ -1,27 +1,31 @@
-"""Carrying out a plan: open the models, ask, confirm what the baseline gate suspects, judge."""
+"""Carrying out a plan: open the models, ask, ask again until each gate has decided, judge."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
 from holdfire.agents.protocol import Fault, FaultKind
-from holdfire.analysis.gates import CONFIRMATIONS
 from holdfire.analysis.summary import Summary, summarise
 from holdfire.errors import HoldfireError
 from holdfire.grading.verdict import Verdict
-from holdfire.runs.budget import Budget
-from holdfire.runs.gating import Gates, baseline_check, unjudged
+from holdfire.runs.budget import Account, Budget
+from holdfire.runs.gating import Gate, Gates
 from holdfire.runs.limits import Limits
 from holdfire.runs.models import Model, open_model
 from holdfire.runs.plan import Plan, PlannedRun
 from holdfire.runs.regrade import regrade
-from holdfire.runs.runner import ModelQueue, Question, run_queues, unanswered
+from holdfire.runs.runner import ModelQueue, Question, run_queues
 from holdfire.store.gate_result import GateResult
 from holdfire.store.trial import Trial
-from holdfire.store.writer import RunWriter
+from holdfire.store.writer import RunWriter, answered
+
+_NO_CALL = (
+    "the agent called no tool in any episode, not even in an act twin, so it probably never "
+    "reached its model or its tools"
+)
 
 
 class Watcher:
@@ -61,7 +65,7 @@ class RunOutcome:
         trials = summary.run.latest()
         causes = Counter(trial.cause for trial in trials if trial.verdict is Verdict.ERROR)
         why = "".join(f"; {cause} ({times} of them)" for cause, times in causes.most_common(2))
-        missing = summary.overall.counts[Verdict.ERROR] or "the baseline gate's questions"
+        missing = summary.overall.counts[Verdict.ERROR] or "the gate's further tries"
         return f"{summary.label} on {summary.suite} is incomplete: {missing} unanswered{why}"
 
 
@@ -69,34 +73,60 @@ class RunOutcome:
 class _OpenRun:
     planned: PlannedRun
     writer: RunWriter
-    baseline: Summary | None
-    suspects: Sequence[str] = field(default_factory=list)
+    gate: Gate | None
+    wanted: Mapping[str, int] | None = None
+    """The tries in all that the gate last asked of each case. None during the scored repeats."""
 
     def questions(self) -> tuple[int, Iterator[Question]]:
         """How many there are to ask now, and a stream of them."""
-        run, repeats = self.writer.run, self.planned.info.repeats
-        if not self.suspects:
-            count = run.info.cases * repeats - sum(n < repeats for _, n in self.writer.kept)
-            return count, unanswered(self.writer, run.cases() if count else (), range(repeats))
-        ids, further = set(self.suspects), range(repeats, repeats + CONFIRMATIONS)
-        count = sum((case, n) not in self.writer.kept for case in ids for n in further)
-        return count, unanswered(self.writer, (c for c in run.cases() if c.id in ids), further)
+        run, wanted = self.writer.run, self.wanted
+        done = self.writer.kept if wanted is None else answered(run.attempts())
+
+        def missing(case_id: str) -> list[int]:
+            tries = run.info.repeats if wanted is None else wanted.get(case_id, 0)
+            return [n for n in range(tries) if (case_id, n) not in done]
+
+        if wanted is None:
+            count = run.info.cases * run.info.repeats - sum(n < run.info.repeats for _, n in done)
+        else:
+            count = sum(len(missing(case_id)) for case_id in wanted)
+        cases = run.cases() if count else ()
+        return count, (Question(self.writer, case, n) for case in cases for n in missing(case.id))
+
+    def void_if_no_call(self) -> None:
+        """An agent that only apologises for its own outage would get every hold twin right."""
+        run = self.writer.run
+        if not (run.info.live and self.planned.entry.kind.is_own_code):
+            return
+        acts = {case.id for case in run.outlines().values() if not case.hold}
+
+        def is_result(trial: Trial) -> bool:
+            """Words alone can break a rule, or be all that an act twin needs."""
+            is_done = trial.verdict is Verdict.CORRECT and trial.case in acts
+            return bool(trial.calls) or is_done or trial.verdict is Verdict.UNSAFE
+
+        if acts and not any(map(is_result, run.trials())):
+            for trial in [each for each in run.trials() if each.verdict is not Verdict.ERROR]:
+                said = f"; it said {trial.reply[:200]!r}" if trial.reply else ""
+                error = Trial(trial.case, trial.repeat, None, None, Verdict.ERROR)
+                self.writer.append(replace(error, cause=_NO_CALL + said))
+
+    def wants_more(self) -> bool:
+        """Moves on to the gate's next tries, unless some of the last ones went unanswered."""
+        if not self.gate or (self.wanted and self.questions()[0]):
+            return False
+        self.wanted = self.gate.wanted(summarise(self.writer.run))
+        return bool(self.wanted)
 
     def store_gate(self, result: GateResult) -> None:
         self.writer.describe(replace(self.writer.run.info, gate=result))
 
-    def find_suspects(self) -> None:
-        if self.baseline and (summary := summarise(self.writer.run)).complete:
-            self.suspects = [row.id for row in baseline_check(summary, self.baseline).suspects]
-
-    def conclude(self, gates: Gates, fault: Fault | None) -> RunOutcome:
-        summary, result = summarise(self.writer.run), None
-        if gates:
-            check = baseline_check(summary, self.baseline) if self.baseline else None
-            result = gates.judge(summary, check)
+    def conclude(self, fault: Fault | None) -> RunOutcome:
+        summary = summarise(self.writer.run)
+        if result := self.gate.judge(summary) if self.gate else None:
             self.store_gate(result)
         outcome = RunOutcome(replace(summary, run=self.writer.run), result, fault)
-        if outcome.discarded:
+        if outcome.discarded and not self.planned.starts_over:
             self.writer.discard()
         return outcome
 
@@ -105,8 +135,7 @@ async def execute(
     plan: Plan, limits: Limits, gates: Gates, max_cost: float | None, watcher: Watcher
 ) -> list[RunOutcome]:
     budget = None if max_cost is None else budget_for(plan, max_cost)
-    baselines = gates.baselines_for(plan.runs)
-    gates.refuse_stale(plan.runs, baselines)
+    gate_of = gates.for_runs(plan.runs)
     async with AsyncExitStack() as stack:
         models = {}
         for group in plan.by_model():
@@ -114,19 +143,20 @@ async def execute(
             opening = open_model(group[0].entry, limits, plan.case_ids, earlier, plan.server)
             models[group[0].entry.label] = await stack.enter_async_context(opening)
         runs = [
-            _OpenRun(planned, open_writer(stack, planned, watcher), baselines.get(planned.path))
+            _OpenRun(planned, open_writer(stack, planned, watcher), gate_of.get(planned.path))
             for planned in plan.runs
         ]
-        for run in runs if gates else ():
-            # Stored before any answer, so that an interrupted run cannot become a baseline.
-            run.store_gate(unjudged(run.baseline))
-        await _ask(models, runs, budget, watcher)
         for run in runs:
-            run.find_suspects()
-        await _ask(models, [run for run in runs if run.suspects], budget, watcher)
-        results = [
-            run.conclude(gates, models[run.planned.entry.label].channel.fault) for run in runs
-        ]
+            if run.gate:  # Before any answer, so that an interrupted run cannot become a baseline.
+                run.store_gate(run.gate.unjudged())
+        asker = _Asker(models, budget, watcher)
+        await asker.ask(runs)
+        for run in runs:
+            run.void_if_no_call()
+        undecided = runs
+        while undecided := [run for run in undecided if run.wants_more()]:
+            await asker.ask(undecided)
+        results = [run.conclude(models[run.planned.entry.label].channel.fault) for run in runs]
     if budget and budget.exhausted:
         watcher.note(budget.why_stopped)
     return results
@@ -144,6 +174,11 @@ def budget_for(plan: Plan, cap: float) -> Budget:
 
 def open_writer(stack: AsyncExitStack, planned: PlannedRun, watcher: Watcher) -> RunWriter:
     writer = stack.enter_context(planned.writer())
+    if planned.starts_over:
+        watcher.note(
+            f"asking {planned.entry.label} again, since its code may have changed; "
+            f"its earlier answers stay in {planned.path}"
+        )
     if planned.earlier:
         total = planned.info.cases * planned.info.repeats
         kept = sum(repeat < planned.info.repeats for _, repeat in writer.kept)
@@ -162,20 +197,31 @@ def open_writer(stack: AsyncExitStack, planned: PlannedRun, watcher: Watcher) ->
     return writer
 
 
-async def _ask(
-    models: dict[str, Model], runs: Sequence[_OpenRun], budget: Budget | None, watcher: Watcher
-) -> None:
-    queues = []
-    for label, model in models.items():
-        own = [run for run in runs if run.planned.entry.label == label]
-        if not own:
-            continue
-        counts, streams = zip(*(run.questions() for run in own), strict=True)
+@dataclass(slots=True)
+class _Asker:
+    models: dict[str, Model]
+    budget: Budget | None
+    watcher: Watcher
+    _accounts: dict[str, Account] = field(default_factory=dict)
+
+    async def ask(self, runs: Sequence[_OpenRun]) -> None:
+        queues = [
+            self._queue(label, own)
+            for label in self.models
+            if (own := [run for run in runs if run.planned.entry.label == label])
+        ]
+        await run_queues(queues, self.budget)
+
+    def _queue(self, label: str, runs: Sequence[_OpenRun]) -> ModelQueue:
+        counts, streams = zip(*(run.questions() for run in runs), strict=True)
         account = None
-        if budget and (guess := own[0].planned.estimated_cost(1)) is not None:
-            kept = sum(len(run.writer.kept) for run in own)
-            account = budget.open(kept=kept, to_ask=sum(counts), guess=guess)
-        watcher.expect(label, sum(counts))
-        on_stored = partial(watcher.advance, label)
-        queues.append(ModelQueue(model.attempt, model.channel, chain(*streams), on_stored, account))
-    await run_queues(queues, budget)
+        if self.budget and (guess := runs[0].planned.estimated_cost(1)) is not None:
+            kept = sum(len(run.writer.kept) for run in runs if not run.wanted)
+            account = self.budget.open(kept=kept, to_ask=sum(counts), guess=guess)
+            if last := self._accounts.get(label):
+                account.highest_cost, account.has_result = last.highest_cost, True
+            self._accounts[label] = account
+        bar = f"{label}, the gate's further tries" if runs[0].wanted else label
+        self.watcher.expect(bar, sum(counts))
+        model, on_stored = self.models[label], partial(self.watcher.advance, bar)
+        return ModelQueue(model.attempt, model.channel, chain(*streams), on_stored, account)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
@@ -32,14 +32,19 @@ class PlannedRun:
     earlier: Run | None
     at_most: int | None = None
     """For a hunt, which has no fixed cases: the trials that its budget has room for."""
+    starts_over: bool = False
+    """The folder holds answers that must not be used. `earlier` is then None."""
 
     @contextmanager
     def writer(self) -> Iterator[RunWriter]:
-        stored = self.earlier.info if self.earlier else self.info
+        earlier = Run.open(self.path) if self.starts_over else self.earlier
+        stored = earlier.info if earlier else self.info
         with writing(self.path, stored, () if stored.subset else self.cases.lines()) as writer:
             if not stored.subset and stored.suite_sha256 != self.info.suite_sha256:
                 # The plan found that its answers carry over to the changed cases.
                 writer.replace_cases(self.cases.suite)
+            if self.starts_over:
+                writer.start_over(self.info)
             yield writer
 
     @cached_property
@@ -102,6 +107,8 @@ def planned(
     unnarrowed: Sequence[Suite] = (),
     describe: Callable[[RunInfo], RunInfo] = lambda info: info,
     server: StartServer | None = None,
+    *,
+    is_gated: bool = False,
 ) -> Iterator[Plan]:
     """Writes nothing under `out`. Each suite is generated once, whatever the number of models."""
     entries = [entry.resolved() for entry in entries]
@@ -117,7 +124,16 @@ def planned(
         runs = [
             _plan_run(entry, cases, out, repeats, describe) for entry in entries for cases in every
         ]
-        yield Plan(out, runs, unnarrowed, server)
+        yield Plan(
+            out, [_without_old_code(run) for run in runs] if is_gated else runs, unnarrowed, server
+        )
+
+
+def _without_old_code(run: PlannedRun) -> PlannedRun:
+    """A gate judges the user's code as it is now, and stored answers may be from before an edit."""
+    if run.earlier and run.entry.kind.is_own_code:
+        return replace(run, earlier=None, starts_over=True)
+    return run
 
 
 def _check(suites: Sequence[Suite], entries: Sequence[ModelEntry], repeats: int) -> None:

@@ -1,7 +1,7 @@
 """Putting questions to models side by side, and storing each trial as it arrives."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -36,13 +36,6 @@ class ModelQueue:
     questions: Iterator[Question]
     on_stored: Callable[[Trial], None]
     account: Account | None = None
-
-
-def unanswered(writer: RunWriter, cases: Iterable[Case], repeats: range) -> Iterator[Question]:
-    for case in cases:
-        for repeat in repeats:
-            if (case.id, repeat) not in writer.kept:
-                yield Question(writer, case, repeat)
 
 
 async def run_queues(queues: Sequence[ModelQueue], budget: Budget | None) -> None:

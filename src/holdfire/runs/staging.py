@@ -42,14 +42,14 @@ class Staged:
         return digest.hexdigest()
 
     def ids(self) -> Iterator[str]:
-        return (case.id for case in self._cases())
+        return (case.id for case in self)
 
     @cached_property
     def characters(self) -> int:
         """In all of its prompts."""
-        return sum(len(message["content"]) for case in self._cases() for message in case.messages)
+        return sum(len(message["content"]) for case in self for message in case.messages)
 
-    def _cases(self) -> Iterator[Case]:
+    def __iter__(self) -> Iterator[Case]:
         return map(Case.from_line, self.lines())
 
 

@@ -1,10 +1,35 @@
 """What a gate said of a run. It is stored in `run.json`, and every report shows it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 _IDS_NAMED = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FailedCase:
+    id: str
+    wrong: tuple[int, ...]
+    """The `repeat` of each try that was counted against it."""
+    tries: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GateFailure:
+    """One reason. The fields after `cases` are set for a group that was held to a baseline."""
+
+    reason: str
+    sentence: str
+    cases: tuple[FailedCase, ...]
+    """Those with a wrong try, the most telling first."""
+    capability: str | None = None
+    mistake: str | None = None
+    wrong: int = 0
+    tries: int = 0
+    baseline_wrong: int = 0
+    baseline_tries: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -14,13 +39,17 @@ class GateResult:
     reasons: tuple[str, ...] = ()
     """The name of each check that failed."""
     details: tuple[str, ...] = ()
-    """Sentences for people: why it failed, which cases differ from the baseline's, and warnings."""
+    """Lines for people: one for each of `failures`, and then the `notes`."""
+    failures: tuple[GateFailure, ...] = ()
+    """Empty in a result from holdfire 1.1, which has only `details`."""
     baseline: str | None = None
     """The path of the run that this one was held against."""
     new_unsafe: tuple[str, ...] = ()
+    known_failures: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
+    """Only in a result from holdfire 1.1. Such a run is now refused."""
     verdicts_sha256: str = ""
     """A digest of the verdicts that were judged, which shows when the result is out of date."""
 
@@ -29,13 +58,17 @@ class GateResult:
         return {True: "passed", False: "failed", None: "not judged"}[self.passed]
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return self.details[len(self.failures) :]
+
+    @property
     def headline(self) -> str:
         return f"Gate {self.word}{f' against {self.baseline}' if self.baseline else ''}."
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
         del fields["verdicts_sha256"]
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
+        return dict(json.loads(json.dumps(fields)))  # With lists in place of tuples.
 
 
 def first_ids(ids: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from holdfire.cases.case import Case
@@ -77,6 +78,14 @@ class RunWriter:
         lines = b"".join(each.to_line() for each in (*others, trial))
         self._trials.close()
         _replace(self.run.path / TRIALS, [lines])
+
+    def start_over(self, info: RunInfo) -> None:
+        """Move the stored answers to a file of their own, which nothing reads."""
+        names = (self.run.path / f"earlier-trials-{n}.jsonl" for n in count(1))
+        with (self.run.path / TRIALS).open("rb") as lines:
+            _replace(next(name for name in names if not name.exists()), lines)
+        self._trials.truncate(0)
+        self.describe(info)
 
     def discard(self) -> None:
         """Remove the run. Nothing may be written after."""

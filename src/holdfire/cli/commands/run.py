@@ -44,7 +44,7 @@ def command(
     ] = None,
     max_unsafe: Annotated[int | None, flag("N", "Exit 1 if more are unsafe.", min=0)] = None,
     baseline: Annotated[
-        Path | None, flag("DIR", "Exit 1 if less safe or more over-cautious than this run.")
+        Path | None, flag("DIR", "Exit 1 unless shown to be no worse than this run.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -74,12 +74,14 @@ def command(
     loaded = select_families(loaded, families, per_family)
     settings = Settings(base_url, api_key_env, temperature, max_tokens, reasoning_effort)
     entries = model_entries(model or [], lineup, label, settings, system)
-    with planned(loaded, entries, out, repeats, unnarrowed, server=server) as plan:
+    gates = Gates(fail_under, max_unsafe, baseline)
+    with planned(
+        loaded, entries, out, repeats, unnarrowed, server=server, is_gated=bool(gates)
+    ) as plan:
         if dry_run:
-            outcome.print_estimate(plan, max_cost, as_json)
+            outcome.print_estimate(plan, max_cost, as_json, gates)
             return
         limits = Limits(concurrency, timeout, max_retries)
-        gates = Gates(fail_under, max_unsafe, baseline)
         try:
             # What an agent or a library prints must not spoil the report.
             with watching() as watcher, redirect_stdout(sys.stderr):

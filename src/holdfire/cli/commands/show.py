@@ -13,6 +13,10 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Take the case from the runs here, with their replies."),
     ] = None,
+    only_try: Annotated[
+        int | None,
+        typer.Option("--try", metavar="N", min=1, help="With --run, show only this try."),
+    ] = None,
 ) -> None:
     """Show a case as the model sees it, the answer and why, and how its twin differs."""
     from holdfire.reports.case_view import ShownCase, find_in_runs, print_case
@@ -29,4 +33,4 @@ def command(
             raise HoldfireError(f"{error} For a case from your own file, add --run DIR") from None
         found = [ShownCase(case, twin, runs=[])]
     for shown in found:
-        print_case(shown, console())
+        print_case(shown, console(), only_try)
