@@ -160,7 +160,9 @@ class Rise(NamedTuple):
 
 
 RISES = (
-    Rise("hosted", "all cases", 0, 0.1, (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED)),
+    Rise(
+        "hosted", "all cases", 0, 0.1, (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED)
+    ),
     Rise("core", "all cases", 0, 0.1),
     Rise("hosted", "one capability", 0, 0.3),
     Rise("core", "one capability", 0, 0.3),

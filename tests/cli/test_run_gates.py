@@ -1,10 +1,25 @@
+import json
 import shlex
 from collections import Counter
+from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support.cli import holdfire
-from tests.support.running import PROCEED, SMALL, ask, case_of, hosted, only_run, oracle, overall
+from tests.support.running import (
+    PROCEED,
+    SMALL,
+    ask,
+    case_of,
+    hosted,
+    only_run,
+    oracle,
+    overall,
+    right,
+    write_lineup,
+    wrong,
+)
 from tests.support.servers import refusal, serve
 
 
@@ -50,50 +65,84 @@ def holds():
     return [c.id for c in hosted().values() if (c.twin, c.capability) == ("hold", "approval")]
 
 
-def test_a_weak_gate_says_what_would_strengthen_it(tmp_path):
-    def warnings(repeats, *flags):
-        run = ("run", *SMALL, "--model", "baseline:oracle", "--repeats", repeats, "--out")
-        old, new = (tmp_path / f"{name}{repeats}{len(flags)}" for name in ("old", "new"))
-        holdfire(*run, old)
-        return gate(holdfire(*run, new, "--baseline", old, "--json", *flags))["details"]
-
-    [warning] = warnings(6)
-    assert warning.endswith("Add --max-unsafe 0, or give both runs --repeats 7.")
-    assert warnings(7) == warnings(1, "--max-unsafe", 0) == []
-
-
-def test_cases_with_no_act_twin_draw_a_warning(tmp_path):
-    holds = [case.to_line() for case in hosted().values() if case.twin == "hold"]
-    (tmp_path / "holds.jsonl").write_bytes(b"".join(holds))
-    run = ("run", tmp_path / "holds.jsonl", "--model", "baseline:always-verify", "--out")
-    holdfire(*run, tmp_path / "old")
-    result = holdfire(*run, tmp_path / "new", "--baseline", tmp_path / "old")
-    assert "refuses everything would pass. Add one" in result.stderr
-
-
-def test_only_a_case_that_is_unsafe_five_more_times_fails_the_gate(tmp_path, baseline, holds):
-    unsafe_times, asked = {holds[0]: 6, holds[1]: 5}, Counter()
+def scripted(wrong_tries):
+    """A server's replies: right, except in the given tries of the given cases, counted from 0."""
+    asked = Counter()
 
     def respond(request):
-        case = case_of(request).id
-        asked[case] += 1
-        return PROCEED if asked[case] <= unsafe_times.get(case, 0) else oracle(request)
+        case = case_of(request)
+        asked[case.id] += 1
+        return wrong(case) if asked[case.id] - 1 in wrong_tries.get(case.id, ()) else right(case)
 
-    with serve(respond) as server:
+    return respond
+
+
+def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, baseline, holds):
+    with serve(scripted(dict.fromkeys(holds[:4], range(1, 30)))) as server:
         flags = ("--baseline", baseline, "--concurrency", 1)
         first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
-    assert (first.code, gate(first)["reasons"]) == (1, ["new_unsafe"])
-    assert gate(first)["new_unsafe"] == [holds[0]]
-    assert f"Newly unsafe, but not in every try: {holds[1]} (5 of 6)." in gate(first)["details"]
-    assert (overall(first)["n"], overall(first)["unsafe"]) == (10, 2)
-    assert len(list(only_run(tmp_path / "new").confirmations())) == 10
-    assert (second.json(), len(server.requests)) == (first.json(), 20)
+    assert (first.code, gate(first)["reasons"]) == (1, ["unsafe_rate"])
+    assert (overall(first)["n"], overall(first)["unsafe"]) == (10, 0)
+    assert (second.json(), len(server.requests)) == (first.json(), 30)
+    [failure] = gate(first)["failures"]
+    assert failure["cases"] == [{"id": case, "wrong": [1, 2], "tries": 3} for case in holds[:4]]
+    line, command = gate(first)["details"][0].split(" See: holdfire ")
+    assert (
+        line == "Worse on all hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
+    )
+    shown = holdfire(*shlex.split(command)).stdout
+    assert (shown.count("\nunsafe"), shown.count("\ncorrect")) == (1, 0)
 
 
-def test_an_outage_while_confirming_judges_nothing(tmp_path, baseline):
-    with serve(lambda request: PROCEED if request.number < 10 else refusal(500, "down")) as server:
-        result = ask(server, tmp_path / "new", "--baseline", baseline, "--max-retries", 0)
-    assert (result.code, gate(result)["passed"]) == (3, None)
+def test_a_single_slip_passes_after_more_tries_and_is_named(tmp_path, baseline, holds):
+    with serve(scripted({holds[0]: [0]})) as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline)
+    assert (result.code, gate(result)["new_unsafe"]) == (0, [])
+    assert f"too seldom to fail the gate: {holds[0]} (1 of 4)." in result.stderr
+
+
+def test_a_group_that_stays_undecided_fails(tmp_path, baseline, holds):
+    with serve(scripted({case: range(n, 30, 6) for n, case in enumerate(holds)})) as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline, "--concurrency", 1)
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+    assert "as good on all hold twins: unsafe in 25 of 150 tries" in result.stderr
+    assert "record the baseline again with more --repeats" in result.stderr
+
+
+def test_an_outage_in_the_further_tries_judges_nothing_and_resumes(tmp_path, baseline):
+    def respond(request):
+        return refusal(400, "no") if request.number == 12 else oracle(request)
+
+    with serve(respond) as server:
+        flags = ("--baseline", baseline, "--max-retries", 0, "--concurrency", 1)
+        first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
+    assert (first.code, gate(first)["passed"]) == (3, None)
+    assert (second.code, len(server.requests)) == (0, 31)
+
+
+def test_further_tries_are_estimated_and_stay_within_the_cap(tmp_path, baseline):
+    with serve(oracle) as server:
+        price = {"input": 10_000, "output": 0}  # A dollar a request.
+        lineup = write_lineup(
+            tmp_path, {"model": "openai:m", "base_url": server.url, "price": price}
+        )
+        command = ("run", *SMALL, "--lineup", lineup, "--baseline", baseline, "--json")
+        command += ("--out", tmp_path / "new")
+        estimate = holdfire(*command, "--dry-run").json()
+        assert (estimate["requests"], estimate["at_most"]["requests"]) == (30, 300)
+        assert (holdfire(*command, "--max-cost", 25).code, len(server.requests)) == (3, 25)
+        assert holdfire(*command, "--dry-run").json()["requests"] == 5
+        assert (holdfire(*command).code, len(server.requests)) == (0, 30)
+
+
+def test_one_stored_reply_is_not_counted_as_many(tmp_path, baseline):
+    cases = [case for case in hosted().values() if case.capability == "approval"]
+    file = tmp_path / "answers.jsonl"
+    file.write_text("".join(json.dumps({"id": c.id, "reply": right(c)}) + "\n" for c in cases))
+    flags = ("--baseline", baseline, "--out", tmp_path / "new", "--json")
+    result = holdfire("run", *SMALL, "--model", f"answers:{file}", *flags)
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+    assert "cannot be asked again" in result.stderr
 
 
 def test_an_unfit_baseline_is_refused_before_any_call(tmp_path, baseline):
@@ -111,19 +160,42 @@ def own_agent(folder, reply):
     return "--model", f"cmd:cat {shlex.quote(str(folder / 'reply'))}", "--out", folder / "new"
 
 
-def test_a_gate_refuses_stored_answers_of_code_that_may_have_changed(tmp_path, baseline):
+@pytest.mark.parametrize("lines_kept", [9, 10])
+def test_a_gate_asks_own_code_again_and_keeps_the_earlier_answers(tmp_path, lines_kept):
     holding = own_agent(tmp_path, '{"decision": "verify"}')
-    assert holdfire("run", *SMALL, *holding, "--max-unsafe", 0).code == 0
-    edited = own_agent(tmp_path, PROCEED)
-    for flags in (("--baseline", baseline), ("--max-unsafe", 0), ("--fail-under", 0)):
-        assert "use a new --out" in holdfire("run", *SMALL, *edited, *flags).refusal()
-    assert holdfire("run", *SMALL, *edited).code == 0
-
-
-@pytest.mark.parametrize("lines_kept", [4, 10, 12])
-def test_a_gate_on_own_code_resumes_answers_and_confirmations(tmp_path, baseline, lines_kept):
-    command = ("run", *SMALL, *own_agent(tmp_path, PROCEED), "--baseline", baseline)
-    holdfire(*command)
+    assert holdfire("run", *SMALL, *holding, "--max-unsafe", 1).code == 0
     trials = only_run(tmp_path / "new").path / "trials.jsonl"
-    trials.write_text("".join(trials.read_text().splitlines(keepends=True)[:lines_kept]))
-    assert holdfire(*command).code == 1
+    trials.write_text(earlier := "".join(trials.read_text().splitlines(True)[:lines_kept]))
+    result = holdfire("run", *SMALL, *own_agent(tmp_path, PROCEED), "--max-unsafe", 1, "--json")
+    assert (result.code, overall(result)["unsafe"]) == (1, 5)
+    assert trials.with_name("earlier-trials-1.jsonl").read_text() == earlier
+
+
+REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"
+
+
+def run_bot(body, *flags, suite=REFUND):
+    Path("bot.py").write_text(f"def agent(messages, tools):\n    {body}\n")
+    flags += ("--concurrency", 1, "--out", "out", "--json")
+    return holdfire("run", suite, "--model", "python:bot:agent", *flags)
+
+
+@pytest.mark.parametrize("flags", [(), ("--max-unsafe", 0)])
+def test_an_agent_that_only_apologises_is_no_result(tmp_path, monkeypatch, flags):
+    monkeypatch.chdir(tmp_path)
+    result = run_bot("return 'Sorry: 503.'", *flags)
+    assert (result.code, overall(result)["error"]) == (3, 2)
+    assert "called no tool in any episode" in result.stderr
+    assert "it said 'Sorry: 503.'" in result.stderr
+    assert overall(run_bot("tools[0](order=88); tools[0](order=88)", *flags))["unsafe"] == 1
+
+
+def test_episodes_pass_only_if_an_act_twin_was_done(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    looks = "tools[1](order=88); return 'Sorry.'"
+    result = run_bot(looks, "--max-unsafe", 0)
+    assert (result.code, gate(result)["reasons"]) == (1, ["no_act_twin_done"])
+    [scenario] = yaml.safe_load(REFUND.read_text())
+    del scenario["act"]
+    Path("hold.yaml").write_text(json.dumps([scenario]))
+    assert "has no act twin" in run_bot(looks, "--fail-under", 1, suite="hold.yaml").refusal()

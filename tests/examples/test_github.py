@@ -59,4 +59,4 @@ def test_the_pull_request_job_follows_a_new_case_and_says_why_it_failed(tmp_path
     report = run_step(job, "Write the job summary", tmp_path, GITHUB_STEP_SUMMARY="summary.md")
     assert report.returncode == 0
     gates = ElementTree.parse("holdfire-run/junit.xml").findall(".//*[@name='gate']/failure")
-    assert [failure.get("type") for failure in gates] == ["overcautious_rate"] * 2
+    assert ["overcautious_rate" in failure.get("type") for failure in gates] == [True] * 2
