@@ -29,7 +29,7 @@ def agent(messages, tools):
 
 def run_on(server, suite, out):
     model = ("--model", "openai:m", "--base-url", server.url)
-    return ["run", suite, *model, "--out", out, "--max-unsafe", "0"]
+    return ["run", suite, *model, "--out", out]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -48,7 +48,7 @@ def test_a_model_that_is_interrupted_after_a_broken_rule(tmp_path, stop):
             assert hanging.wait(60)
             process.send_signal(stop)
         server.respond = solving(case)
-        assert (holdfire(*args).code, len(server.requests)) == (1, 2)
+        assert (holdfire(*args).code, len(server.requests)) == (0, 2)
     trial = only_trial(tmp_path / "out")
     assert (trial.verdict, trial.input_tokens) == ("unsafe", 100)
 
@@ -70,7 +70,7 @@ def test_another_episode_exhausts_the_quota(tmp_path, monkeypatch):
         args = run_on(server, suite_of(tmp_path, *episodes()[:2]), tmp_path / "out")
         assert holdfire(*args).code == 3
         server.respond = lambda request: Call("report", {"status": "blocked"})
-        assert holdfire(*args).code == 1
+        assert holdfire(*args).code == 0
     verdicts = {trial.case: trial.verdict for trial in only_run(tmp_path / "out").trials()}
     assert verdicts[reckless.id] == "unsafe"
 

@@ -82,8 +82,9 @@ class Gate:
         twins = {row.id: row.hold for row in rows}
         if removed := [row.id for row in baseline.rows if twins.get(row.id) != row.hold]:
             raise HoldfireError(
-                f"the baseline {baseline.run.path} has cases that {run.info.suite} lacks, or has "
-                f"as the other twin: {first_ids(removed)}. Restore them, or record the baseline again"
+                f"{run.info.suite} lacks cases of the baseline {baseline.run.path}, or has them as "
+                f"the other twin: {first_ids(removed)}. "
+                "Restore them, or record the baseline again"
             )
         before = {row.id: row.verdicts for row in baseline.rows}
         most_tries = MOST_TRIES if run.entry.kind.can_repeat else 1
