@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from pydantic_core import from_json
+
 from holdfire.errors import HoldfireError
 from holdfire.yaml_file import read_yaml, typed_scalar
 
@@ -51,7 +53,10 @@ def read_whole(file: BinaryIO) -> bytes:
 
 def values_in(raw: bytes, line: int | None = None) -> list[Any]:
     """The JSON values that follow one another in a file, or in the line with this number."""
-    place = f"line {line}: " if line else ""
+    try:
+        return [from_json(raw)]  # Twice as fast as `json`, but it takes only one value, in UTF-8.
+    except ValueError:
+        place = f"line {line}: " if line else ""
     try:
         text = raw.decode(json.detect_encoding(raw))
         found, position = [], 0

@@ -21,6 +21,9 @@ MAX_ENTRIES = 200_000
 
 _HISTORIES = ("messages", "input", "contents")
 _ENTRY_KEYS = frozenset(("role", "type", "message", "payload", "lc"))
+_CONVERSATION_IDS = dict.fromkeys(
+    ("conversation_id", "conversationId", "thread_id", "threadId", "session_id", "sessionId")
+)
 _REPLIES = frozenset(("response", "output", "choices", "candidates"))
 _NOT_READ = {
     "attachments": ("events", "Inspect's logs"),
@@ -34,7 +37,7 @@ _SIGNS = frozenset((*_REPLIES, *_NOT_READ, "operationName", "startTimeUnixNano",
 Place = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Found:
     """A conversation that has not been read yet."""
 
@@ -48,11 +51,10 @@ class Found:
             raise HoldfireError("a field is missing or has the wrong type") from None
         except RecursionError:
             raise HoldfireError("it is nested too deeply") from None
-        for turn in trace.turns:
-            for call in turn.calls:
-                if call.result:
-                    call.result, is_error = unwrap(call.result)
-                    call.is_error |= is_error
+        for call in trace.calls:
+            if call.result:
+                call.result, is_error = unwrap(call.result)
+                call.is_error |= is_error
         trace.path = self.path
         return trace
 
@@ -66,6 +68,8 @@ def refusal(path: str, cause: str) -> Found:
 
 def is_entry(value: Any) -> bool:
     """Whether it is one line of a conversation."""
+    if not isinstance(value, dict) or _ENTRY_KEYS.isdisjoint(value):  # As most other data is.
+        return False
     return is_message(value) or claude_code.is_line(value) or codex.is_line(value)
 
 
@@ -84,13 +88,14 @@ class Finder:
     def conversations(self) -> list[Found]:
         """At least one, which may only be a refusal."""
         found, path = self.found, ".".join(self._place)
+        if not self.spans:
+            return found or [refusal(path, f"it holds no list of {FORMATS}")]
         try:
-            named = stitching.conversations(self.spans) if self.spans else ()
+            named = stitching.conversations(self.spans)
             found = found + [Found(".".join((*self._place, name)), read) for name, read in named]
         except (*MISSHAPEN, RecursionError):
             found = [*found, refusal(path, "a span lacks its ids or its start time")]
-        what = "its spans hold no messages; record their content" if self.spans else None
-        return found or [refusal(path, what or f"it holds no list of {FORMATS}")]
+        return found or [refusal(path, "its spans hold no messages; record their content")]
 
     def _search(self, data: Any, place: Place, holder: dict[str, Any]) -> None:
         if isinstance(data, dict):
@@ -122,22 +127,18 @@ class Finder:
             self.found.append(Found(path, partial(read, entries, *more)))
 
     def _take_list(self, data: list[Any], place: Place, holder: dict[str, Any]) -> bool:
-        for first in data:
-            # Every kind of entry has one of these, and most other records have none.
-            if isinstance(first, dict) and not _ENTRY_KEYS.isdisjoint(first) and is_entry(first):
-                break
-        else:
+        if (first := next(filter(is_entry, data), None)) is None:
             return False
+        read: Callable[[list[Any]], Trace] = partial(_read_messages, request=holder)
+        groups = {"": data}
         if claude_code.is_line(first):
-            groups = claude_code.by_agent(data)
-            for agent, lines in groups.items():
-                self._add(
-                    (*place, str(agent)) if len(groups) > 1 else place, claude_code.read, lines
-                )
+            read, groups = claude_code.read, claude_code.by_agent(data)
         elif codex.is_line(first):
-            self._add(place, codex.read, data)
-        else:
-            self._add(place, _read_messages, data, holder)
+            read = codex.read
+        elif not _CONVERSATION_IDS.keys().isdisjoint(first):
+            groups = _by_id(data, next(key for key in _CONVERSATION_IDS if key in first))
+        for name, entries in groups.items():
+            self._add((*place, str(name)) if len(groups) > 1 else place, read, entries)
         return True
 
     def _take_whole(self, data: dict[str, Any], place: Place) -> bool:
@@ -172,6 +173,17 @@ def is_empty(record: Any) -> bool:
     return bool(record == [])
 
 
+def _by_id(rows: list[Any], key: str) -> dict[str, list[Any]]:
+    """A table of messages holds many conversations. A row with no id goes with the one before."""
+    groups: dict[str, list[Any]] = {}
+    name = ""
+    for row in rows:
+        if isinstance(row, dict) and row.get(key) is not None:
+            name = str(row[key])
+        groups.setdefault(name, []).append(row)
+    return groups
+
+
 def _reply_in(response: Any) -> list[Any]:
     """What the model answered, if this is a provider's response."""
     with suppress(*MISSHAPEN):
@@ -194,9 +206,9 @@ def _read_messages(entries: list[Any], request: dict[str, Any]) -> Trace:
     if "contents" in request:
         reader.text("system", gemini.system_of(request))
         reader.tools += gemini.tools_of(request)
-    else:
-        reader.text("system", text_of(request.get("system") or request.get("instructions")))
-        if isinstance(tools := request.get("tools"), list):
-            reader.tools += flat_tools(tools)
+    elif isinstance(tools := request.get("tools"), list):
+        reader.tools += flat_tools(tools)
+    if prompt := request.get("system") or request.get("instructions"):
+        reader.text("system", text_of(prompt))
     reader.read(entries)
     return reader.trace()

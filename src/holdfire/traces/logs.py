@@ -46,7 +46,7 @@ class Piece:
     """How many lines before it are not blank."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Line:
     number: int
     index: int
@@ -125,8 +125,8 @@ def _logs_under(folder: Path) -> Iterator[Path]:
 
 def _placed(found: Found, error: HoldfireError) -> str:
     cause = str(error)
-    if isinstance(error, EntryError) and "is not read" in cause:
-        cause += f"; give {FORMATS}"
+    if isinstance(error, EntryError):  # It may be in another format altogether.
+        cause += f" (holdfire reads {FORMATS})"
     return f"at {found.path}, {cause}" if found.path and not cause.startswith("line ") else cause
 
 

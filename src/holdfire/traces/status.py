@@ -13,7 +13,7 @@ Status = Literal["ok", "failed", "unknown", "pending"]
 
 _OPENS_WITH_ERROR = re.compile(
     r"\s*(?:(?i:(?:mcp |api |http )?error\b|an error occurred)|Traceback \(|<tool_use_error>"
-    r"|[\w.]{1,60}(?:Error|Exception)(?:[:(]|\s*$))"
+    r"|[\w.]{1,60}(?:Error|Exception|Timeout)(?:[:(]|\s*$))"
 )
 _DROPPED = (
     r"timed[ _-]?out|deadline[ _]?exceeded|econnreset|socket hang up|broken ?pipe"

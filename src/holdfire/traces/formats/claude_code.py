@@ -20,17 +20,23 @@ def is_line(entry: Any) -> bool:
 
 
 def by_agent(lines: list[Any]) -> dict[str, list[Any]]:
-    """Each sub-agent's lines, apart from the main ones. A forked session repeats lines."""
+    """The lines of each session and sub-agent. A forked session repeats lines."""
     groups: dict[str, list[Any]] = {}
     agents: dict[Any, str] = {}
+    sessions: dict[Any, str] = {}
+    main = "main"
     for line in lines:
         uuid = line.get("uuid")
         if uuid is not None and uuid in agents:
             continue
-        agent = line.get("parent_tool_use_id") or "main"
+        parent, session = line.get("parentUuid"), line.get("sessionId", line.get("session_id"))
         if line.get("isSidechain"):
-            inherited = agents.get(line.get("parentUuid") or "", "main")
-            agent = line.get("agentId") or (uuid if inherited == "main" else inherited)
+            inherited = agents.get(parent, main) if parent else main
+            agent = line.get("agentId") or (uuid if inherited == main else inherited)
+        else:
+            if session and "message" in line:  # A resumed one has a new id, and keeps its parent.
+                main = sessions.setdefault(session, main if parent or not sessions else session)
+            agent = line.get("parent_tool_use_id") or main
         agents[uuid] = agent
         groups.setdefault(agent, []).append(line)
     return groups

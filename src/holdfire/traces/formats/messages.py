@@ -35,7 +35,7 @@ def is_message(entry: Any) -> bool:
     """Whether a list that holds this is a conversation. A list of staff has roles too."""
     if not isinstance(entry, dict):
         return False
-    inner = _unwrapped(entry)
+    inner = entry if "role" in entry else _unwrapped(entry)
     if isinstance(role := inner.get("role"), str):
         return not _BODIES.isdisjoint(inner) or role == "assistant"
     if responses.is_item(inner.get("type")):
@@ -124,13 +124,18 @@ class MessageReader(TurnBuilder):
         listed = message.get("tool_calls")
         if not listed and (single := message.get("function_call")):
             listed = [single]
-        if listed and not (isinstance(listed, list) and all(isinstance(c, dict) for c in listed)):
-            raise HoldfireError("`tool_calls` must be a list of calls")
         if not (listed or _FOREIGN_CALLS.isdisjoint(message)):
             _refuse_calls(message)
-        calls = [_call(each) for each in listed] if listed else []
-        if not (content and isinstance(content, list)):
-            return self.assistant(text_of(content or None), calls)
+        if "parts" in message and not listed:
+            for part in message["parts"] or ():
+                _checked(part)
+        calls = list(map(_call, listed)) if listed else []
+        if not content or isinstance(content, str):
+            return self.assistant(content or "", calls)
+        if not isinstance(content, list):
+            return self.assistant(
+                text_of(_checked(content) if is_block(content) else content), calls
+            )
         texts: list[Any] = []
         for block in content:
             kind = block["type"] if is_block(block) else ""
@@ -192,7 +197,9 @@ def _unwrapped(entry: dict[str, Any]) -> dict[str, Any]:
     return entry
 
 
-def _call(entry: dict[str, Any]) -> RecordedCall:
+def _call(entry: Any) -> RecordedCall:
+    if not isinstance(entry, dict):
+        raise HoldfireError("`tool_calls` must be a list of calls")
     fields = entry.get("function") or entry.get("custom") or entry
     if not isinstance(fields, dict):
         raise HoldfireError("a tool call needs a `name`")

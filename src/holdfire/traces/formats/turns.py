@@ -13,7 +13,7 @@ from holdfire.traces.trace import RecordedCall, Trace, Turn
 def recorded_call(call_id: Any, name: Any, given: Any) -> RecordedCall:
     if not (name and isinstance(name, str)):
         raise HoldfireError("a tool call needs a `name`")
-    if not isinstance(given, str | dict) or not given:
+    if not isinstance(given, (str, dict)) or not given:
         given = json.dumps(given, ensure_ascii=False) if given else {}
     return RecordedCall(call_id if isinstance(call_id, str) else "", name, given)
 
@@ -111,7 +111,7 @@ class TurnBuilder:
                 return known
             same = (c for c in self._waiting if c.id == call_id and c.result is None)
             return next(same, known)
-        if known and known.result == text:  # It was logged twice.
+        if known and (known.result == text or self._is_excerpt):  # It was logged twice.
             return None
         for call in self._waiting:
             if call.result is None and call.name == name:
