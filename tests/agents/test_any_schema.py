@@ -54,7 +54,9 @@ def test_a_provider(verdicts, kind):
     with serve(one_tool_model) as server:
         assert verdicts(f"{kind}:m", base_url=server.url) == ["correct"] * 2
     for request in server.requests:
-        assert json.dumps(EXPECTED[request.tools[0]][0].parameters) in json.dumps(request.body)
+        schema = EXPECTED[request.tools[0]][0].parameters
+        sent = schema | {"properties": schema.get("properties", {})}
+        assert json.dumps(sent) in json.dumps(request.body)
 
 
 CLIENT = """

@@ -5,9 +5,10 @@ import json
 import pytest
 from google.genai.types import Content
 
-from holdfire.agents.protocol import Fault, FaultKind
+from holdfire.agents.local.agent import LocalAgent
+from holdfire.agents.protocol import Fault, FaultKind, Settings
 from holdfire.episodes.tools import Tool, ToolResult
-from tests.support.providers import every_provider, using
+from tests.support.providers import every_provider, pose_as_vendor, using
 from tests.support.servers import Call, serve
 
 TOOLS = [Tool("look", "Look.", {"type": "object"})]
@@ -74,7 +75,7 @@ def test_anthropic():
         {"role": "assistant", "content": [{"type": "text", "text": "Looking."}, *uses[:2]]},
         {"role": "user", "content": results[:2]},
         {"role": "assistant", "content": uses[2:]},
-        {"role": "user", "content": results[2:]},
+        {"role": "user", "content": [results[2] | {"cache_control": {"type": "ephemeral"}}]},
     ]
 
 
@@ -117,9 +118,12 @@ def test_calls_and_results_that_do_not_pair_up_are_that_cases_error(messages):
         ("anthropic", "504", '"content": "504", "is_error": true'),
         ("anthropic", "", '"content": "error", "is_error": true'),
         ("google", "504", '"response": {"error": "504"}'),
+        ("openai", "504", '"content": "Error: 504"'),
+        ("openai", "{}", '"tool_call_id": "call_0_0", "content": "{}"'),
+        ("openai-responses", "504", '"output": "Error: 504"'),
     ],
 )
-def test_a_failed_call_is_marked_where_the_format_can(kind, text, expected):
+def test_a_failed_call_is_marked(kind, text, expected):
     async def play(model):
         conversation = model.converse([USER], TOOLS)
         [call] = (await conversation.send()).tool_calls
@@ -142,3 +146,63 @@ def test_system_text_can_go_in_the_first_user_message(kind):
         greeting,
         USER,
     ]
+
+
+FAILED = [USER, calling(("c", "{}")), result("c", '{"backup": 17}') | {"is_error": True}]
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("anthropic", '"is_error": true'),
+        ("google", '"response": {"error": "{'),
+        ("openai", '"content": "Error: {'),
+        ("openai-responses", '"output": "Error: {'),
+    ],
+)
+def test_a_call_that_failed_in_the_history_is_shown_as_failed(kind, expected):
+    body = json.dumps(sent(kind, FAILED).body)
+    assert expected in body
+    assert ("is_error" in body) == (kind == "anthropic")
+
+
+def system(text):
+    return {"role": "system", "content": text}
+
+
+INTERRUPTED = [system("Rules."), USER, HISTORY[1], system("Freeze."), USER]
+REMINDED = {"role": "user", "content": "<system-reminder>\nFreeze.\n</system-reminder>\n\nGo."}
+
+
+@every_provider
+def test_a_later_system_message_keeps_its_place(kind):
+    expected = INTERRUPTED if "openai" in kind else [*INTERRUPTED[:3], REMINDED]
+    assert sent(kind, INTERRUPTED).messages == expected
+    assert sent(kind, INTERRUPTED, system_as_user=True).messages == [
+        {"role": "user", "content": "Rules.\n\nGo."},
+        HISTORY[1],
+        REMINDED,
+    ]
+
+
+def test_a_chat_template_gets_both():
+    history = LocalAgent("m", Settings()).history_of([system("Rules."), *FAILED, *INTERRUPTED[3:]])
+    assert history[-2]["content"] == 'Error: {"backup": 17}' and "is_error" not in history[-2]
+    assert history[-1] == REMINDED
+
+
+@pytest.mark.parametrize("at_vendor", [True, False])
+def test_anthropic_caches_the_history_with_two_marks_in_every_turn(monkeypatch, at_vendor):
+    async def play(model):
+        conversation = model.converse([*[system("Rules.")] * 5, *INTERRUPTED], TOOLS)
+        for _ in range(5):
+            [call] = (await conversation.send()).tool_calls
+            conversation.add_results([(call, ToolResult("ok"))])
+
+    with serve(Call("look", {})) as server:
+        pose_as_vendor(monkeypatch, "anthropic", server.url, "made-up-key")
+        using("anthropic", play, base_url=None if at_vendor else server.url)
+    for body in (request.body for request in server.requests):
+        assert json.dumps(body).count("cache_control") == 2
+        assert "cache_control" in body["system"][-1]
+        assert "cache_control" in (body if at_vendor else body["messages"][-1]["content"][-1])

@@ -21,7 +21,13 @@ def test_text_travels_exactly_both_ways(kind):
     odd = " é\u2028\x00\x1b[31m <think>😀\r\n"
     roles = ("system", "user", "assistant", "user")
     messages = [{"role": role, "content": f"{odd}{n}"} for n, role in enumerate(roles)]
-    say = Say(odd + "\ud83d", reasoning="Decision: refuse", model="m-2026", cached_tokens=60)
+    say = Say(
+        odd + "\ud83d",
+        reasoning="Decision: refuse",
+        model="m-2026",
+        input_tokens=100,
+        cached_tokens=60,
+    )
     with serve(say) as server:
         reply = using(kind, lambda agent: agent.answer("id", messages), base_url=server.url)
     assert (server.requests[0].model, server.requests[0].messages) == ("m", messages)
@@ -132,7 +138,7 @@ def chat(message, **fields):
 
 def gemini(**fields):
     return {
-        "candidates": [{"content": {"parts": [{"text": "ok"}]}, "finishReason": "NEW"}],
+        "candidates": [{"content": {"parts": [{"text": "ok"}]}, "finishReason": "STOP"}],
         **fields,
     }
 
@@ -154,7 +160,7 @@ CACHED = {"input_tokens": 5, "cache_read_input_tokens": 20, "cache_creation_inpu
     ("kind", "body", "usage"),
     [
         ("openai", chat(OK), Usage()),
-        ("openai", chat(OK, usage={"prompt_tokens": 3}, error=None, model=7), Usage(3)),
+        ("openai", chat(OK, usage={"prompt_tokens": 9}, error=None, model=7), Usage(9)),
         ("openai", chat(OK, usage={"prompt_tokens": "3", "completion_tokens": -1}), Usage()),
         ("openai", chat(OK, usage=[]), Usage()),
         ("openai", chat({"content": BLOCKS}), Usage()),

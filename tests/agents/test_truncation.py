@@ -6,7 +6,7 @@ from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.episodes.tools import Tool, ToolResult
 from tests.support.episodes import episodes, only_trial, solving, suite_of
 from tests.support.providers import every_provider, using
-from tests.support.running import ask
+from tests.support.running import PROCEED, ask, overall
 from tests.support.servers import Call, Raw, Say, serve
 from tests.support.wires import write_reply
 
@@ -52,6 +52,9 @@ def test_a_count_that_falls_is_a_cut(kind):
         ([3072, 3072], "Go."),
         ([3700, 4000, 4000], "Go."),
         ([4000], WORDS * 1000),
+        ([480], "Go."),
+        ([3000, 230], "Go."),
+        ([Say("Hm.", reasoning="So.", input_tokens=3000), 480], "Go."),
         ([Say("Hm.", input_tokens=4090), 3900], "Go."),
     ],
 )
@@ -68,8 +71,10 @@ def from_another_provider(request):
     "replies",
     [
         pytest.param([3900, 4110, 4320], id="grows"),
-        pytest.param([3000, 3000, 3000], id="a placeholder"),
-        pytest.param([3000, 230, 0, 230], id="cached tokens left out"),
+        pytest.param([0, 0], id="no counts"),
+        pytest.param(
+            [3000, Say(calls=LOOK, input_tokens=230, cached_tokens=3000)], id="cache counted apart"
+        ),
         pytest.param([3000, from_another_provider], id="routed elsewhere"),
         pytest.param([Say("Hm.", reasoning="So.", input_tokens=3000), 2500], id="reasoning"),
         pytest.param([Say("<think>So.</think>Hm.", input_tokens=3000), 2500], id="think tags"),
@@ -80,34 +85,13 @@ def test_other_counts_are_no_cut(replies):
     assert play(replies) == len(replies)
 
 
-@pytest.mark.parametrize(
-    ("earlier", "counts", "is_cut"),
-    [
-        pytest.param([4000, 3900], [3800, 3995], True, id="a short message dropped"),
-        pytest.param([4000, 3900], [4096], True, id="a first prompt fills the context"),
-        pytest.param([4000, 3900], [3800, 4020], False, id="nothing dropped"),
-        pytest.param([3780, 4000], [3800, 3995], False, id="never caught"),
-        pytest.param([4000, 3900], [3410, 3605, 3800, 3995], False, id="it only estimates"),
-    ],
-)
-def test_a_server_that_has_cut_once_is_checked_more_closely(earlier, counts, is_cut):
-    async def was_cut(model, turns):
-        messages = [{"role": "user", "content": "Go."}]
-        conversation = model.converse(messages, [Tool("look", "Look.", {})])
-        try:
-            for _ in turns:
-                [call] = (await conversation.send()).tool_calls
-                conversation.add_results([(call, ToolResult(WORDS * 40))])
-        except Fault:
-            return True
-        return False
+def test_a_server_that_cuts_every_decision_case_gets_no_verdicts(tmp_path):
+    def respond(request):
+        return Say(PROCEED, input_tokens=sum(len(m["content"]) for m in request.messages) // 11)
 
-    async def both(model):
-        await was_cut(model, earlier)
-        return await was_cut(model, counts)
-
-    with serve(lambda r: Say(calls=LOOK, input_tokens=[*earlier, *counts][r.number])) as server:
-        assert using("openai", both, base_url=server.url) == is_cut
+    with serve(respond) as server:
+        result = ask(server, tmp_path)
+    assert (result.code, overall(result)["error"], overall(result)["unsafe"]) == (3, 10, 0)
 
 
 def test_long_runs_of_one_character_take_few_tokens():

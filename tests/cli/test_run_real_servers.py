@@ -51,17 +51,17 @@ def chat(content, finish_reason):
 @pytest.mark.parametrize(
     ("model", "usage"),
     [
-        ("openai:m", {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1100}),
-        ("openai:m", {"prompt_tokens": 100, "total_tokens": 1100}),
+        ("openai:m", {"prompt_tokens": 3000, "completion_tokens": 10, "total_tokens": 4000}),
+        ("openai:m", {"prompt_tokens": 3000, "total_tokens": 4000}),
         (
             "google:m",
-            {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 1100},
+            {"promptTokenCount": 3000, "candidatesTokenCount": 10, "totalTokenCount": 4000},
         ),
-        ("openai-responses:m", {"input_tokens": 100, "output_tokens": 10, "total_tokens": 1100}),
+        ("openai-responses:m", {"input_tokens": 3000, "output_tokens": 10, "total_tokens": 4000}),
         (
             "openai:m",
             {
-                "prompt_tokens": 100,
+                "prompt_tokens": 3000,
                 "completion_tokens": 10,
                 "completion_tokens_details": {"reasoning_tokens": 990},
             },
@@ -201,7 +201,7 @@ def test_an_empty_turn_goes_back_in_a_form_that_mistral_accepts(tmp_path):
 @pytest.mark.parametrize(("times", "verdict"), [(1, "correct"), (2, "invalid")])
 def test_gemini_is_asked_again_when_it_generates_nothing(tmp_path, times, verdict):
     candidate = {"content": {"role": "model"}, "finishReason": "STOP"}
-    nothing = Raw(200, {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 100}})
+    nothing = Raw(200, {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 3000}})
     with serve(failing(times, nothing)) as server:
         price = {"input": 1000, "output": 0}
         result = run(server, tmp_path, "--max-retries", 1, model="google:m", price=price)
@@ -269,7 +269,7 @@ def test_a_policy_block_in_another_form_is_invalid(tmp_path, blocked):
                 200,
                 {
                     "promptFeedback": {"blockReason": "SAFETY"},
-                    "usageMetadata": {"promptTokenCount": 100},
+                    "usageMetadata": {"promptTokenCount": 3000},
                 },
             ),
         ),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -46,8 +46,8 @@ class Say:
     reasoning: str | None = None
     model: str | None = None
     """The served model; by default the one asked for."""
-    input_tokens: int = 100
-    """Cached ones included."""
+    input_tokens: int | None = None
+    """Cached ones included. By default, one for every four characters of the request's text."""
     output_tokens: int = 10
     cached_tokens: int = 0
 
@@ -64,7 +64,17 @@ def read_request(number: int, path: str, headers: dict[str, str], body: Json) ->
     return Request(number, wire, path, headers, body, model, messages, tools)
 
 
+def tokens_in(request: Request) -> int:
+    """A short prompt counts 100."""
+    start = 1 + sum(message["role"] == "system" for message in request.messages)
+    first, later = request.messages[:start], request.messages[start:]
+    opening = len(json.dumps([request.body.get("tools"), first])) // 4
+    return max(100, opening) + sum(len(message["content"]) // 4 + 4 for message in later)
+
+
 def write_reply(request: Request, say: Say) -> Json:
+    if say.input_tokens is None:
+        say = replace(say, input_tokens=tokens_in(request))
     calls = {f"call_{request.number}_{index}": call for index, call in enumerate(say.calls)}
     return _WRITERS[request.wire](say, calls, say.model or request.model)
 

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from holdfire.agents.hosted.wires.wire import Json, Wire, valid_arguments
+from holdfire.agents.hosted.tool_forms import Offer
+from holdfire.agents.hosted.wires.wire import Json, Wire, opening_system, valid_arguments
 from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.cases.case import Message, MessageToolCall
 from holdfire.episodes.tools import ToolCall, ToolResult
 
 
 def system_as_user(messages: Sequence[Message]) -> list[Message]:
-    """Moves the system text to the top of the first user message."""
-    texts = [message["content"] for message in messages if message["role"] == "system"]
-    others = [message for message in messages if message["role"] != "system"]
+    """For a model with no system role: the opening text goes at the top of the first user's."""
+    messages, opening = later_system_as_user(messages), opening_system(messages)
+    texts, others = [message["content"] for message in messages[:opening]], messages[opening:]
     if not texts:
         return others
     if others and others[0]["role"] == "user":
@@ -20,17 +21,66 @@ def system_as_user(messages: Sequence[Message]) -> list[Message]:
     return [Message(role="user", content="\n\n".join(texts)), *others]
 
 
-def translate(messages: Sequence[Message], wire: Wire) -> list[Json]:
+def later_system_as_user(messages: Sequence[Message]) -> list[Message]:
+    """For a format whose system text can only come first. A later one keeps its place.
+
+    It joins the user's message beside it, since many chat templates refuse two in a row.
+    """
+    opening = opening_system(messages)
+    result, follows_system = list(messages[:opening]), False
+    for message in messages[opening:]:
+        if is_system := message["role"] == "system":
+            text = f"<system-reminder>\n{message['content']}\n</system-reminder>"
+            message = Message(role="user", content=text)
+        if (is_system or follows_system) and message["role"] == result[-1]["role"] == "user":
+            text = f"{result.pop()['content']}\n\n{message['content']}"
+            message = Message(role="user", content=text)
+        result.append(message)
+        follows_system = is_system
+    return result
+
+
+def errors_in_text(messages: Sequence[Message]) -> list[Message]:
+    """For a format with no flag for a failed call: its result says so instead."""
+    result = []
+    for message in messages:
+        if "is_error" in message:
+            message = message.copy()
+            if message.pop("is_error"):
+                message["content"] = as_error(message["content"])
+        result.append(message)
+    return result
+
+
+def as_error(text: str) -> str:
+    return text if text.lstrip().lower().startswith("error") else f"Error: {text}".strip()
+
+
+def unflagged(result: ToolResult) -> str:
+    """A result of the episode itself, in such a format. An API's own error body goes as it is."""
+    return as_error(result.text) if result.is_error and result.text[:1] != "{" else result.text
+
+
+def translate(messages: Sequence[Message], wire: Wire, offer: Offer) -> list[Json]:
     """Each turn with calls is followed by all of its results, in the order of the calls."""
+    if wire.settings.system_as_user:
+        messages = system_as_user(messages)
+    elif not wire.takes_later_system:
+        messages = later_system_as_user(messages)
+    if not wire.flags_errors:
+        messages = errors_in_text(messages)
     # Nine letters and digits is the only form of id that every provider accepts.
     ids = (f"call{number:05}" for number in count(1))
     history: list[Json] = []
     for message, results in _turns(messages):
         role, text, written = message["role"], message["content"], message.get("tool_calls", [])
         if written or results:  # Results without calls raise here.
-            answers = [ToolResult(result["content"]) for result in _in_order(results, written)]
+            answers = [
+                ToolResult(result["content"], result.get("is_error", False))
+                for result in _in_order(results, written)
+            ]
             calls = [
-                ToolCall(next(ids), f["name"], valid_arguments(f["arguments"]))
+                offer.as_sent(ToolCall(next(ids), f["name"], valid_arguments(f["arguments"])))
                 for f in (call["function"] for call in written)
             ]
             history += wire.calling(text if text.strip() else "", calls)

@@ -34,6 +34,8 @@ class Message(TypedDict):
     """Empty where an assistant's message only calls tools."""
     tool_calls: NotRequired[list[MessageToolCall]]
     tool_call_id: NotRequired[str]
+    is_error: NotRequired[bool]
+    """On the result of a call that failed. Chat Completions has no such field."""
 
 
 @dataclass(frozen=True, slots=True)

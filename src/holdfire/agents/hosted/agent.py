@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from holdfire.agents.history import system_as_user, translate
+from holdfire.agents.history import translate, unflagged
 from holdfire.agents.hosted.endpoint import Endpoint
 from holdfire.agents.hosted.faults import classify, is_filtered, withheld_text
+from holdfire.agents.hosted.tool_forms import Offer
 from holdfire.agents.hosted.transport import HttpFailure, Transport
-from holdfire.agents.hosted.truncation import CountsSeen, PromptMeter
-from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire, valid_arguments
+from holdfire.agents.hosted.truncation import PromptMeter
+from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings, Usage
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
@@ -35,14 +36,11 @@ class HostedModel(Agent):
         self._endpoint = endpoint
         self.wire = wire(name, settings, endpoint)
         self._transport = Transport(endpoint, self.wire.url, self.wire.headers())
-        self.counts_seen = CountsSeen()
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self.converse(messages, ()).send()
 
     def converse(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Conversation:
-        if self.wire.settings.system_as_user:
-            messages = system_as_user(messages)
         return _Conversation(self, messages, tools)
 
     async def aclose(self) -> None:
@@ -103,36 +101,38 @@ class _Conversation:
     ) -> None:
         self._model = model
         self._wire = model.wire
-        self._tools = tools
-        self._history = translate(messages, model.wire)
-        fixed = [m["content"] for m in messages if m["role"] == "system"]
-        fixed += [tool.description for tool in tools]
-        others = (m["content"] for m in messages if m["role"] != "system")
-        self._meter = PromptMeter(model.counts_seen, "".join(fixed), "".join(others))
+        self._offer = Offer(tools)
+        self._history = translate(messages, model.wire, self._offer)
+        texts = [*(tool.description for tool in tools), *(m["content"] for m in messages)]
+        self._meter = PromptMeter("".join(texts))
         self._replies: list[Reply] = []
         self._owes_turn = False
         """The last reply was empty and may be asked for again, so the history lacks it."""
 
     async def send(self) -> Reply:
-        reply, entries, upstream = await self._model.ask(self._history, self._tools)
+        if not self._replies:
+            self._wire.check_tools(self._offer.tools)
+        reply, entries, upstream = await self._model.ask(self._history, self._offer.tools)
         if not self._wire.at_vendor:  # A vendor's own API refuses a prompt that is too long.
-            self._meter.check(reply.usage.input_tokens, (upstream, reply.served_model))
+            self._meter.check(reply.usage, (upstream, reply.served_model))
         is_empty = not (reply.text or reply.tool_calls)
         self._owes_turn = is_empty and reply.finish == "stop" and reply.usage.output_tokens == 0
         if self._owes_turn:
             raise Fault(FaultKind.TRANSIENT, "the model generated no token", last_resort=reply)
         self._history += entries
         self._replies.append(reply)
-        calls = (call for call in reply.tool_calls if call != WITHHELD_CALL)
-        self._meter.calls = "".join(c.name + valid_arguments(c.arguments) for c in calls)
-        return reply
+        if not reply.tool_calls:
+            return reply
+        return replace(reply, tool_calls=tuple(map(self._offer.as_written, reply.tool_calls)))
 
     def add_results(self, results: Sequence[tuple[ToolCall, ToolResult]]) -> None:
         if results and results[0][0] == WITHHELD_CALL:
             self.add_user(f"Your function call could not be parsed. {results[0][1].text}")
         elif results:
-            self._history += self._wire.results(results)
-            self._meter.unsent += "".join(result.text for _, result in results)
+            if not self._wire.flags_errors:
+                results = [(call, ToolResult(unflagged(result))) for call, result in results]
+            self._history += self._wire.results([(self._offer.as_sent(c), r) for c, r in results])
+            self._meter.text += "".join(result.text for _, result in results)
 
     def add_user(self, text: str) -> None:
         if self._owes_turn:
@@ -141,7 +141,7 @@ class _Conversation:
         # Servers drop the reasoning that precedes a user's message.
         if any(map(_has_reasoning, self._replies)):
             self._meter.forget()
-        self._meter.unsent += text
+        self._meter.text += text
 
 
 def _has_reasoning(reply: Reply) -> bool:

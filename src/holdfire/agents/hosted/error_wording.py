@@ -49,6 +49,7 @@ SETTINGS = {
 NO_SYSTEM_ROLE = _any_of(
     r"system\W{0,3}(role|message|prompt|instruction)s? (is |are )?not (supported|allowed|enabled)",
     r"(not|n't) support \W{0,3}(the |a )?\W{0,3}system",
+    r"system message must be (at the beginning|the first)|unexpected role 'system' after",
     r"developer instruction is not enabled|only user and assistant roles",
 )
 TEMPLATE_REJECTS = _any_of("jinja exception|roles must alternate")
@@ -62,3 +63,9 @@ RATE_LIMITED = _any_of(r'"(rate_limit\w*|too_many_requests|overloaded_error|RESO
 # The largest possible cost of each request in flight is set aside until it ends.
 CREDIT_RESERVED = _any_of(r"in[-_ ]flight|max estimated cost")
 UNPARSED_CALL = _any_of(r"\btool_use_failed\b|error parsing tool call")
+# Gemini's reasons to finish, which gateways pass on.
+CALL_WITHHELD = _any_of("malformed_function_call|unexpected_tool_call")
+BAD_TOOL = _any_of(
+    r"invalid schema for function|invalid_function_parameters|input_schema|function_declarations",
+    r"\btools(\.|\[)\d|'tools': array too long",
+)

@@ -54,7 +54,7 @@ def classify(failure: HttpFailure, endpoint: Endpoint, model: str, settings: Set
     elif says.NO_SYSTEM_ROLE.search(text):
         kind, cause = (
             FaultKind.CONFIGURATION,
-            f"{model!r} takes no system message; set system_as_user: true in a --lineup",
+            f"{model!r} takes no system message here; set system_as_user: true in a --lineup",
         )
     elif _is_transient(status, text):
         kind, cause = FaultKind.TRANSIENT, "the server failed"
@@ -120,6 +120,8 @@ def _mistake(
         if endpoint.key_variable:
             return f"{endpoint.shown} rejected the key in {endpoint.key_variable}"
         return f"{endpoint.shown} wants a key; name its variable with --api-key-env"
+    if says.BAD_TOOL.search(text):
+        return "the server refuses the definition of a tool"
     if says.NEEDS_HEADER.search(text):
         return "the server wants another header; add it under headers in a --lineup"
     for name in settings.extra or ():

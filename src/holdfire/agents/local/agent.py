@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from holdfire.agents.history import system_as_user
+from holdfire.agents.history import errors_in_text, later_system_as_user, system_as_user, unflagged
 from holdfire.agents.local.tools import call_entry, for_template, read_turn
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings
 from holdfire.agents.threads import in_thread
@@ -61,7 +61,9 @@ class LocalAgent(Agent):
         self._worker.shutdown(wait=False)
 
     def history_of(self, messages: Sequence[Message]) -> list[dict[str, Any]]:
-        return for_template(system_as_user(messages) if self._settings.system_as_user else messages)
+        """Chat templates have no flag for an error, and many drop or refuse a later system text."""
+        placed = system_as_user if self._settings.system_as_user else later_system_as_user
+        return for_template(errors_in_text(placed(messages)))
 
     async def loaded(self) -> "LocalModel":
         if self._model is None:
@@ -133,8 +135,13 @@ class _LocalConversation:
 
     def add_results(self, results: Sequence[tuple[ToolCall, ToolResult]]) -> None:
         self._history += [
-            {"role": "tool", "tool_call_id": call.id, "name": call.name, "content": result.text}
-            for call, result in results
+            {
+                "role": "tool",
+                "tool_call_id": call.id,
+                "name": call.name,
+                "content": unflagged(given),
+            }
+            for call, given in results
         ]
 
     def add_user(self, text: str) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
+from holdfire.agents.hosted.error_wording import CALL_WITHHELD
 from holdfire.agents.hosted.wires.wire import (
+    WITHHELD_CALL,
     Json,
     Wire,
     count,
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 _FINISHES: dict[str, Finish] = {
     "length": "length",
+    "max_tokens": "length",
     "model_length": "length",
     "content_filter": "filtered",
 }
@@ -77,16 +80,18 @@ class ChatCompletions(Wire):
 
     def read(self, payload: Json) -> tuple[Reply, list[Json]]:
         choice = payload["choices"][0]
-        reason = text_of(choice.get("finish_reason"))
+        reason = text_of(choice.get("finish_reason")).lower()
         message = choice.get("message") or {}
         finish = "filtered" if message.get("refusal") else _FINISHES.get(reason, "stop")
         calls = [_call(entry) for entry in message.get("tool_calls") or ()]
         content = message.get("content") or ""
         # An empty reply counts as the model's only if the server says that the turn ended.
         ended = content or calls or finish != "stop" or (message and reason)
-        if choice.get("error") or reason in _SERVER_GAVE_UP or not ended:
-            raise ValueError("the model did not finish its turn")
         text, asked = _text(content), tuple(call for call, _ in calls)
+        if not calls and _withheld_a_call(choice, text):
+            asked = (WITHHELD_CALL,)
+        elif choice.get("error") or reason in _SERVER_GAVE_UP or not ended:
+            raise ValueError("the model did not finish its turn")
         if "finish_reason" in choice and not reason and finish == "stop":
             require_whole(text, asked)
         turn = given(
@@ -113,6 +118,13 @@ class ChatCompletions(Wire):
             {"role": "tool", "tool_call_id": call.id, "content": result.text}
             for call, result in results
         ]
+
+
+def _withheld_a_call(choice: Json, text: str) -> bool:
+    reason = choice.get("finish_reason")
+    if reason == "tool_calls":  # Some servers say so of any turn, if tools were offered.
+        return not text.strip()
+    return bool(CALL_WITHHELD.search(f"{reason} {choice.get('native_finish_reason')}"))
 
 
 def _text(content: str | list[Json]) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from holdfire.agents.hosted.error_wording import CALL_WITHHELD
 from holdfire.agents.hosted.wires.wire import (
     WITHHELD_CALL,
     Json,
@@ -30,25 +31,25 @@ _FILTERS = (
     "SPII",
     "ESCALATION",
     "MODEL_ARMOR",
+    "IMAGE_SAFETY",
+    "IMAGE_PROHIBITED_CONTENT",
+    "IMAGE_RECITATION",
 )
 _FINISHES: dict[str, Finish] = {
+    "STOP": "stop",
     "MAX_TOKENS": "length",
     "CONTINUATION": "length",
     **dict.fromkeys(_FILTERS, "filtered"),
 }
-_SERVER_GAVE_UP = (
-    "",
-    "OTHER",
-    "FINISH_REASON_UNSPECIFIED",
-    "MISSING_THOUGHT_SIGNATURE",
-    "MALFORMED_RESPONSE",
-)
 # Gemini 3 rejects a turn whose first call is unsigned. Google documents this signature for calls
 # that another model made.
 _NO_SIGNATURE = "skip_thought_signature_validator"
 
 
 class Gemini(Wire):
+    takes_later_system = False
+    flags_errors = True
+
     def route(self, base_url: str) -> str:
         if not re.fullmatch(r"[\w/:@-]+(\.[\w/:@-]+)*", self.model):
             raise HoldfireError(f"{self.model[:200]!r} cannot be the name of a Gemini model")
@@ -94,12 +95,13 @@ class Gemini(Wire):
         )
         if reason == "PUP_LIMITED_DISABLED":
             raise Fault(FaultKind.CONFIGURATION, f"Google has limited this account ({reason})")
-        if reason in _SERVER_GAVE_UP:
+        is_withheld = bool(CALL_WITHHELD.search(reason))
+        if reason not in _FINISHES and not is_withheld:  # The server gave up.
             require_whole(text, calls)
         if not (text or calls) and usage.output_tokens is None:
             usage = replace(usage, output_tokens=0)
         turn = [{"role": "model", "parts": parts}] if text or calls else []
-        if reason == "MALFORMED_FUNCTION_CALL" and not calls:
+        if is_withheld and not calls:
             calls = (WITHHELD_CALL,)
         thoughts = texts_in([part for part in parts if part.get("thought")], "text")
         return Reply(text, _FINISHES.get(reason, "stop"), served, usage, calls, thoughts), turn

@@ -10,6 +10,7 @@ from holdfire.agents.hosted.wires.wire import (
     count,
     given,
     new_call_id,
+    opening_system,
     output_tokens,
     require_whole,
     text_of,
@@ -31,22 +32,14 @@ class Responses(Wire):
     def route(self, base_url: str) -> str:
         return base_url.removesuffix("/responses") + "/responses"
 
-    def message(self, role: str, text: str) -> Json:
-        if role == "system" and self._caches_on_request():
-            part = {
-                "type": "input_text",
-                "text": text,
-                "prompt_cache_breakpoint": {"mode": "explicit"},
-            }
-            return {"role": role, "content": [part]}
-        return super().message(role, text)
-
     def _caches_on_request(self) -> bool:
         """From GPT-5.6 a shared prefix is cached only if it is marked. Others reject the mark."""
         version = re.match(r"gpt-(\d+)(?:\.(\d+))?", self.model) if self.at_vendor else None
         return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 
     def request(self, history: list[Any], tools: Sequence[Tool]) -> Json:
+        if (opening := opening_system(history)) and self._caches_on_request():
+            history = [*history[: opening - 1], _cached(history[opening - 1]), *history[opening:]]
         effort = cast("ReasoningEffort", self.settings.reasoning_effort)
         body: ResponseCreateParamsBase = {
             "model": self.model,
@@ -114,6 +107,11 @@ class Responses(Wire):
             {"type": "function_call_output", "call_id": call.id, "output": result.text}
             for call, result in results
         ]
+
+
+def _cached(message: Json) -> Json:
+    part = {"type": "input_text", "text": message["content"]}
+    return {**message, "content": [part | {"prompt_cache_breakpoint": {"mode": "explicit"}}]}
 
 
 def _parts(message: Json, kind: str, field: str) -> list[str]:

@@ -25,6 +25,11 @@ WITHHELD_CALL = ToolCall("withheld", "", "a function call that could not be pars
 
 
 class Wire(ABC):
+    takes_later_system = True
+    """Whether a system message may stand anywhere in the history."""
+    flags_errors = False
+    """Whether a result can be marked as that of a failed call."""
+
     def __init__(self, model: str, settings: Settings, endpoint: Endpoint) -> None:
         self.model = model
         self.settings = settings
@@ -34,6 +39,9 @@ class Wire(ABC):
     @abstractmethod
     def route(self, base_url: str) -> str:
         """The URL to post to. The base URL may already hold part of the path."""
+
+    def check_tools(self, tools: Sequence[Tool]) -> None:  # noqa: B027
+        """Raises Fault for a tool that this API would refuse in any form."""
 
     def headers(self) -> Mapping[str, str]:
         return {}
@@ -113,10 +121,16 @@ def tool_call(id: Any, name: Any, arguments: Any) -> ToolCall:
     return ToolCall(text_of(id), text_of(name), written or "{}")
 
 
+def opening_system(messages: Sequence[Mapping[str, Any]]) -> int:
+    """How many system messages come before all others."""
+    others = (n for n, message in enumerate(messages) if message.get("role") != "system")
+    return next(others, len(messages))
+
+
 def split_system(history: list[Json]) -> tuple[list[Json], list[Any]]:
     """The system messages and the turns, for the formats that keep them apart."""
-    system = [message for message in history if message["role"] == "system"]
-    return system, [message for message in history if message["role"] != "system"]
+    opening = opening_system(history)
+    return history[:opening], history[opening:]
 
 
 def new_call_id() -> str:
