@@ -4,11 +4,11 @@ from holdfire.agents.protocol import Usage
 from holdfire.store.prices import Price, list_price
 from tests.support.cli import holdfire
 from tests.support.running import SMALL, ask, only_run, oracle, write_lineup
-from tests.support.servers import Say, serve
+from tests.support.servers import Call, Say, serve
 
 
 def priced(folder, server, **dollars):
-    """With the server's 100 and 10 tokens, a trial costs each model this many thousandths."""
+    """With 10,000 and 1,000 tokens, a trial costs each model this many tenths of a dollar."""
     entries = (
         {
             "model": f"openai:{name}",
@@ -20,12 +20,16 @@ def priced(folder, server, **dollars):
     return ("--lineup", write_lineup(folder, *entries), "--out", folder / "out", "--json")
 
 
+def counted(request):
+    return Say(oracle(request), input_tokens=10_000, output_tokens=1000)
+
+
 def test_tokens_cost_and_latency_are_kept(tmp_path):
-    with serve(oracle) as server:
+    with serve(counted) as server:
         [run] = holdfire("run", *SMALL, *priced(tmp_path, server, a=1)).json()["runs"]
-    expected = {"input_tokens": 1000, "output_tokens": 100, "cost_usd": 0.01}
+    expected = {"input_tokens": 100_000, "output_tokens": 10_000, "cost_usd": 1}
     assert run["usage"] == pytest.approx(expected)
-    assert all(t.cost_usd == 0.001 and t.latency_s > 0 for t in only_run(tmp_path).trials())
+    assert all(t.cost_usd == 0.1 and t.latency_s > 0 for t in only_run(tmp_path).trials())
 
 
 def test_an_unknown_price_is_null_and_cannot_be_capped(tmp_path):
@@ -45,10 +49,7 @@ def test_a_dry_run_asks_and_writes_nothing(tmp_path):
 
 
 def test_a_cap_stops_every_model_at_the_same_case_and_can_be_resumed(tmp_path):
-    def respond(request):
-        return Say(oracle(request), input_tokens=10_000, output_tokens=1000)
-
-    with serve(respond) as server:
+    with serve(counted) as server:
         flags = (*priced(tmp_path, server, a=1, b=4), "--max-cost", 3.2)
         first = holdfire("run", *SMALL, *flags)
         assert holdfire("run", *SMALL, *flags, "--dry-run").json()["requests"] == 8
@@ -56,6 +57,55 @@ def test_a_cap_stops_every_model_at_the_same_case_and_can_be_resumed(tmp_path):
     assert [run["overall"]["correct"] for run in first.json()["runs"]] == [6, 6]
     assert "spent $3.0000" in first.stderr
     assert (first.code, second.code, len(server.requests)) == (3, 0, 20)
+
+
+def test_a_cap_stops_an_episode_that_loops(tmp_path):
+    def respond(request):
+        tokens = 10_000 + 1000 * len(request.results)
+        return Say(calls=[Call("look", {})], input_tokens=tokens, output_tokens=1000)
+
+    with serve(respond) as server:
+        flags = (*priced(tmp_path, server, a=1), "--max-cost", 1)
+        result = holdfire("run", "live", "--capability", "approval", "--per-capability", 2, *flags)
+    [trial] = only_run(tmp_path).trials()
+    assert (result.code, trial.verdict, trial.cause) == (3, "error", "stopped by --max-cost 1")
+    assert 1 <= trial.cost_usd < 1.15 and f"spent ${trial.cost_usd:.4f}" in result.stderr
+
+
+def test_a_cap_counts_replies_that_were_of_no_use(tmp_path):
+    with serve(Say("ok", input_tokens=1, output_tokens=2000)) as server:
+        result = holdfire("run", *SMALL, *priced(tmp_path, server, a=1), "--max-cost", 0.3)
+    assert (result.code, len(server.requests)) == (3, 3)
+
+
+@pytest.mark.parametrize(
+    ("model", "rates", "cost"),
+    [
+        ("openai:m", {"cache_read": 2}, 0.028),
+        ("openai:m", {}, 0.1),
+        ("anthropic:m", {}, 0.019),
+        ("openai:anthropic/claude-sonnet-5", {}, 0.019),
+    ],
+)
+def test_a_lineups_price_has_cache_rates(tmp_path, model, rates, cost):
+    with serve(Say("ok", input_tokens=10_000, cached_tokens=9000)) as server:
+        entry = {
+            "model": model,
+            "base_url": server.url,
+            "price": {"input": 10, "output": 0} | rates,
+        }
+        holdfire("run", *SMALL, "--lineup", write_lineup(tmp_path, entry), "--out", tmp_path)
+    assert {trial.cost_usd for trial in only_run(tmp_path).trials()} == {cost}
+
+
+def test_a_dry_run_gives_the_cost_with_and_without_the_cache():
+    flags = ("run", "live", "--per-capability", 2, "--model", "anthropic:claude-sonnet-5")
+    estimate = holdfire(*flags, "--dry-run", "--json").json()
+    cached, uncached = estimate["cost_usd"], estimate["cost_without_cache_usd"]
+    assert cached < 0.7 * uncached
+    result = holdfire(*flags, "--dry-run", "--max-cost", 0.8 * uncached)
+    assert f"${cached:.3f}" in result.stdout and f"${uncached:.3f} without" in result.stdout
+    assert "warning" not in result.stderr
 
 
 def test_cached_tokens_cost_their_own_price():

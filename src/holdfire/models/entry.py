@@ -12,7 +12,7 @@ from holdfire.agents.protocol import Settings
 from holdfire.errors import HoldfireError, unknown
 from holdfire.masking.scrubbing import without_secrets
 from holdfire.models.kinds import KINDS, Kind, baseline_specs, function_kind
-from holdfire.store.prices import Price, list_price
+from holdfire.store.prices import Price, list_price, with_cache_rates
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -70,8 +70,10 @@ class ModelEntry:
                     settings, base_url=None, api_key_env=None, headers=None, extra=None
                 ),
             )
+        if self.price:
+            return replace(self, price=with_cache_rates(self.price, kind.vendor.name, self.name))
         # A model of the same name at another address has another price, or none.
-        if self.price is None and settings.base_url is None:
+        if settings.base_url is None:
             return replace(self, price=list_price(kind.vendor.name, self.name))
         return self
 

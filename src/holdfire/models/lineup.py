@@ -16,6 +16,7 @@ from holdfire.system_prompt import read_system
 from holdfire.yaml_file import Place, YamlFile, read_yaml, typed_scalar
 
 _KEYS = ("model", "label", "system", "price", *(each.name for each in fields(Settings)))
+_RATES = {each.name for each in fields(Price)}
 _HEADER_NAME = re.compile(r"(?!(content-length|transfer-encoding)$)[\w.-]+", re.ASCII | re.I)
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # Replacing one of these would ask something other than the case, or hide which model was asked.
@@ -118,11 +119,14 @@ def _extra(value: Any) -> dict[str, Any]:
 
 
 def _price(value: Any) -> Price:
-    if not isinstance(value, dict) or sorted(map(str.lower, value)) != ["input", "output"]:
+    items = value.items() if isinstance(value, dict) else ()
+    rates = {key.lower().replace("-", "_"): rate for key, rate in items}
+    if not {"input", "output"} <= rates.keys() <= _RATES or len(rates) < len(items):
         raise HoldfireError(
-            "price must be like {input: 0.25, output: 2}: dollars per million tokens"
+            "price must be like {input: 0.25, output: 2}: dollars per million tokens. "
+            "It may also have cache_read and cache_write"
         )
-    return Price(**{key.lower(): _number(f"price {key}", n, float) for key, n in value.items()})
+    return Price(**{key: _number(f"price {key}", n, float) for key, n in rates.items()})
 
 
 def _number(name: str, text: Any, kind: type[int] | type[float]) -> float:

@@ -28,15 +28,24 @@ class Account:
 class Budget:
     """A model may start its nth trial only while the cap would cover every model's nth.
 
-    A fast model may get ahead of a slow one, but cannot spend the slow one's share.
+    A fast model may get ahead of a slow one, but cannot spend the slow one's share. An episode
+    may run on for far longer than any before it, so each request is checked as well.
     """
 
     def __init__(self, cap: float) -> None:
         self.cap = cap
-        self.spent = 0.0
+        self._settled = 0.0
+        """What the finished trials cost."""
+        self._billed = 0.0
+        """What the requests cost, also those of trials that failed or are still going on."""
+        self._reserved = 0.0
         self.exhausted = False
         self._accounts: list[Account] = []
         self._changed = asyncio.Event()
+
+    @property
+    def spent(self) -> float:
+        return max(self._settled, self._billed)
 
     @property
     def why_stopped(self) -> str:
@@ -69,8 +78,22 @@ class Budget:
             # A blocked prompt is free, and says nothing of what a paid model's answer costs.
             if cost or not account.estimate:
                 account.highest_cost = max(account.highest_cost or 0, cost)
-        self.spent += cost or 0
+        self._settled += cost or 0
         self._changed.set()
+
+    def reserve(self, guess: float) -> bool:
+        """Whether one more request may be sent. If so, `charge` must follow."""
+        owed = round(self._billed + self._reserved, 12)
+        if owed and owed >= self.cap:
+            self.exhausted = True
+            self._changed.set()
+            return False
+        self._reserved += guess
+        return True
+
+    def charge(self, cost: float, reserved: float) -> None:
+        self._billed += cost
+        self._reserved -= reserved
 
     def close(self, account: Account) -> None:
         """The model has finished or stopped, so nothing more is set aside for it."""
@@ -85,7 +108,7 @@ class Budget:
 
     def _covers(self, position: int) -> bool:
         owed = sum(each.cost_to_reach(position) for each in self._accounts)
-        return round(self.spent + owed, 12) <= self.cap
+        return round(self._settled + owed, 12) <= self.cap
 
     def _nothing_can_change(self, account: Account) -> bool:
         def may_go(other: Account) -> bool:

@@ -7,10 +7,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from holdfire.agents.hosted.truncation import PromptCut
 from holdfire.agents.protocol import Fault, FaultKind, Reply
 from holdfire.errors import HoldfireError
 from holdfire.masking.credentials import mask
+from holdfire.runs.budget import Budget
 from holdfire.runs.limits import CONCURRENCY, Limits
+from holdfire.store.prices import Price
 
 FIRST_WAIT_S = 0.5
 LONGEST_BACKOFF_S = 60.0
@@ -35,8 +38,11 @@ class Channel:
     widens that window a little, up to the concurrency that was asked for.
     """
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, price: Price | None = None) -> None:
         self.limits = limits
+        self.budget: Budget | None = None
+        self._price = price
+        self._dearest = 0.0
         self.fault: Fault | None = None
         self.stopped = asyncio.Event()
         self._room = asyncio.Event()
@@ -94,6 +100,8 @@ class Channel:
     async def _send(self, send: Send) -> Reply:
         try:
             async with asyncio.timeout(self.limits.timeout):
+                if self.budget and self._price:
+                    return await self._paid(send, self.budget, self._price)
                 return await send()
         except Fault as fault:
             fault.args = (mask(str(fault)),)  # A crash or a server may quote any credential.
@@ -106,6 +114,24 @@ class Channel:
         finally:
             self._in_flight -= 1
             self._room.set()
+
+    async def _paid(self, send: Send, budget: Budget, price: Price) -> Reply:
+        """A request that times out, or whose reply has no counts, costs as the dearest so far."""
+        guess = self._dearest
+        if not budget.reserve(guess):
+            raise Fault(FaultKind.CASE, f"stopped by --max-cost {budget.cap:g}")
+        cost = None
+        try:
+            reply = await send()
+            cost = price.cost(reply.usage)
+            return reply
+        except Fault as fault:
+            billed = fault if isinstance(fault, PromptCut) else fault.last_resort
+            cost = price.cost(billed.usage) if billed else 0
+            raise
+        finally:
+            budget.charge(guess if cost is None else cost, guess)
+            self._dearest = max(self._dearest, cost or 0)
 
     def _stop_if_fatal(self, fault: Fault, retries: int) -> None:
         never_reached = fault.kind is FaultKind.UNREACHABLE and not self._answers

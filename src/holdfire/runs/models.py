@@ -57,7 +57,7 @@ async def open_model(
         await agent.start()
         concurrency = limits.concurrency or agent.concurrency
         timeout = None if agent.own_pace else limits.timeout
-        channel = Channel(replace(limits, concurrency=concurrency, timeout=timeout))
+        channel = Channel(replace(limits, concurrency=concurrency, timeout=timeout), entry.price)
         if isinstance(agent, ToolCaller):
             play = tool_loop_attempt(agent, channel, entry.system, entry.price, server)
         else:  # The plan refuses episodes to an answers file, which is neither.

@@ -38,5 +38,7 @@ def without_keys(trial: Trial, case: Case) -> Trial:
 
 
 def may_hide_a_key(trial: Trial) -> bool:
-    """If so, its stored calls are not quite those that were graded."""
-    return any(_STAND_IN.search(call["arguments"]) for call in trial.calls or ())
+    """If so, its stored calls and words are not quite those that were graded."""
+    written = [call["arguments"] for call in trial.calls or ()]
+    written += [said["text"] for said in trial.speech or ()]
+    return any(map(_STAND_IN.search, written))

@@ -1,8 +1,11 @@
 """What tokens cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from holdfire.agents.protocol import Usage
+
+_ANTHROPIC_CACHE = (0.1, 1.25)
+"""What a cache read and a cache write cost there, as multiples of the price of input."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +29,27 @@ class Price:
         )
         return round(millionths / 1e6, 12)
 
+    def cost_without_cache(self, usage: Usage) -> float | None:
+        return self.cost(Usage(usage.input_tokens, usage.output_tokens))
 
-def list_price(provider: str, name: str) -> Price | None:
+
+def with_cache_rates(price: Price, provider: str, name: str) -> Price:
+    """Cached tokens that the user gave no price for get the discount of the model's list price."""
+    listed = list_price(None, name.rpartition("/")[2])
+    if listed and listed.input:
+        read, write = (
+            (rate or 0) / listed.input for rate in (listed.cache_read, listed.cache_write)
+        )
+    elif provider == "anthropic":
+        read, write = _ANTHROPIC_CACHE
+    else:
+        return price
+    usual = {"cache_read": read, "cache_write": write}
+    missing = (each for each in usual if getattr(price, each) is None)
+    return replace(price, **{each: round(price.input * usual[each], 9) for each in missing})
+
+
+def list_price(provider: str | None, name: str) -> Price | None:
     """The provider's price today for a short prompt. It is looked up once per run."""
     import genai_prices
 
