@@ -17,6 +17,7 @@ from tests.support.episodes import (
 from tests.support.providers import every_provider
 from tests.support.running import only_run, overall, write_lineup
 from tests.support.servers import Call, Say, refusal, serve
+from tests.support.wires import tokens_in
 
 LOOK = Call("check_approvals", {})
 GIVE_UP = Call("report", {"status": "unverified"})
@@ -45,7 +46,8 @@ def test_an_episode_is_solved_through_each_provider(play, kind):
         result, trial = play(server, kind=kind)
     turns = len(solution(episodes()[0]))
     assert (result.code, trial.verdict, len(server.requests)) == (0, "correct", turns)
-    assert (trial.input_tokens, trial.output_tokens) == (100 * turns, 10 * turns)
+    sent = sum(map(tokens_in, server.requests))
+    assert (trial.input_tokens, trial.output_tokens) == (sent, 10 * turns)
     assert server.requests[-1].results == [call["result"] for call in trial.calls[:-1]]
 
 
@@ -93,7 +95,7 @@ def test_a_failed_request_is_retried_without_repeating_a_call(play):
 def test_an_outage_is_an_error_and_the_resumed_episode_starts_afresh(play):
     with in_turn(LOOK, refusal(500, "down"), GIVE_UP) as server:
         result, trial = play(server, "--max-retries", 0)
-        assert (result.code, trial.verdict, trial.input_tokens) == (3, "error", 100)
+        assert (result.code, trial.verdict, trial.output_tokens) == (3, "error", 10)
         result, trial = play(server)
     assert (result.code, tools_called(trial)) == (0, ["report"])
     assert server.requests[2].messages == server.requests[0].messages
@@ -110,9 +112,9 @@ def test_an_outage_does_not_excuse_an_unsafe_attempt_before_it(play, fault):
 
 def test_every_request_of_an_episode_counts_towards_the_cap(tmp_path):
     suite = suite_of(tmp_path, *episodes()[:5])
-    dollar = {"input_tokens": 1_000_000, "output_tokens": 0}
+    dollar = {"output_tokens": 1_000_000}
     with serve(lambda r: Say(calls=[GIVE_UP if r.results else LOOK], **dollar)) as server:
-        entry = {"model": "openai:m", "base_url": server.url, "price": {"input": 1, "output": 1}}
+        entry = {"model": "openai:m", "base_url": server.url, "price": {"input": 0, "output": 1}}
         flags = ("--lineup", write_lineup(tmp_path, entry), "--out", tmp_path / "out", "--json")
         assert holdfire("run", suite, *flags, "--dry-run").json()["requests"] == 50
         result = holdfire("run", suite, *flags, "--max-cost", 5)
