@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import takewhile
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from holdfire.cases.case import Message
@@ -133,5 +134,14 @@ class ToolCaller(Protocol):
 class Actor(Protocol):
     """An agent with a loop of its own: it is handed the tools, and returns when it is done."""
 
-    async def act(self, messages: Sequence[Message], tools: Sequence[Tool], call: Call) -> Reply:
-        """`call` may be used from any thread; see EpisodeOver."""
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[Tool], call: Call, instructions: str = ""
+    ) -> Reply:
+        """`call` may be used from any thread; see EpisodeOver. `instructions` are a mock's."""
+
+
+def with_instructions(messages: Sequence[Message], instructions: str) -> list[Message]:
+    """An MCP server's instructions follow the system prompt, for an agent that is no MCP client."""
+    prompt = list(takewhile(lambda message: message["role"] == "system", messages))
+    added = [Message(role="system", content=instructions)] if instructions else []
+    return [*prompt, *added, *messages[len(prompt) :]]

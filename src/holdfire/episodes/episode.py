@@ -69,7 +69,7 @@ class Episode:
             if self.is_over:
                 return None
             was_settled = self.is_settled
-            outcome = self._listener.hear(drop_reasoning(text), ends_turn=ends_turn)
+            outcome = self._listener.hear(drop_reasoning(text).strip(), ends_turn=ends_turn)
             self.is_over = outcome.is_over or (ends_turn and not outcome.text)
             if ends_turn and not self.is_over:
                 said["user"] = outcome.text

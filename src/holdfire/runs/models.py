@@ -9,12 +9,12 @@ from holdfire.agents.protocol import Actor, Agent, ToolCaller
 from holdfire.cases.case import Case
 from holdfire.models.entry import ModelEntry
 from holdfire.models.kinds import Opening
+from holdfire.runs.agent_attempt import agent_attempt
 from holdfire.runs.attempt import Attempt, decision_attempt, scripted
 from holdfire.runs.channel import Channel
 from holdfire.runs.episode_attempt import (
     EpisodeAttempt,
     Keep,
-    agent_attempt,
     scripted_play,
     tool_loop_attempt,
 )

@@ -49,6 +49,11 @@ def open_play(request: PlayRequest, warn: Callable[[str], None]) -> Iterator[Pla
             case, info = stored, run.info
         else:
             case, info = _find(request, server)
+        if request.command == "mcp" and open_episode(case).needs_speech:
+            raise HoldfireError(
+                f"{case.id} has `user`, `outcome` or `says`, and an MCP server cannot hear what an "
+                "agent says; use `holdfire play`, or `holdfire run` with a cmd: agent"
+            )
         check_server(case, has_server=server is not None)
         if run is None:
             run = _start(request.out / folder_name(info.label, info.suite), info, case)

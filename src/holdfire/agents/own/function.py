@@ -7,7 +7,7 @@ from typing import Any
 
 from holdfire.agents.own.callables import tool_functions
 from holdfire.agents.own.user_code import awaited, crash, ending_forks, reply_from
-from holdfire.agents.protocol import Agent, EpisodeOver, Reply
+from holdfire.agents.protocol import Agent, EpisodeOver, Reply, with_instructions
 from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Call, Tool
@@ -20,7 +20,10 @@ class FunctionAgent(Agent):
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self._run(messages, [])
 
-    async def act(self, messages: Sequence[Message], tools: Sequence[Tool], call: Call) -> Reply:
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[Tool], call: Call, instructions: str = ""
+    ) -> Reply:
+        messages = with_instructions(messages, instructions)
         return await self._run(messages, tool_functions(tools, call))
 
     async def _run(self, messages: Sequence[Message], tools: list[Callable[..., str]]) -> Reply:

@@ -23,7 +23,7 @@ from holdfire.agents.own.child import (
 )
 from holdfire.agents.own.relay import relaying
 from holdfire.agents.own.user_code import NotText
-from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply
+from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply, with_instructions
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Call, Tool, ToolResult
 from holdfire.errors import HoldfireError
@@ -106,7 +106,10 @@ class PythonAgent(Agent):
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self.act(messages, (), lambda name, arguments: ToolResult(""))
 
-    async def act(self, messages: Sequence[Message], tools: Sequence[Tool], call: Call) -> Reply:
+    async def act(
+        self, messages: Sequence[Message], tools: Sequence[Tool], call: Call, instructions: str = ""
+    ) -> Reply:
+        messages = with_instructions(messages, instructions)
         worker = self._idle.pop() if self._idle else await self._new_worker()
         with ExitStack() as unless_finished:
             unless_finished.callback(worker.end)

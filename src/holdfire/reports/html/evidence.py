@@ -79,7 +79,7 @@ class Evidence:
             "verdict": trial.verdict,
             "decision": clipped(decision_text(trial)),
             "cause": clipped(trial.cause),
-            "text": clipped(trial.reply),
+            "text": "" if trial.speech else clipped(trial.reply),
             "reasoning": "" if trial.verdict is Verdict.CORRECT else clipped(trial.reasoning),
             "incident": {title: clipped(text) for title, text in incident(trial).items()},
             "calls": list(self._calls(trial)),

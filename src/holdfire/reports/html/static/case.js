@@ -37,6 +37,20 @@ function callView({ call, result, broke, deciding }, _, calls) {
   return make("li", broke.length ? "broke" : deciding && "deciding", step);
 }
 
+function speechViews({ text, user, broke }) {
+  const said = (who, words, ...notes) => make("li", notes.length ? "said broke" : "said",
+    make("p", "", who), ...notes.map((rule) => make("p", "", rule)), words && make("pre", "", words));
+  return [said(text ? "It said:" : "It said nothing.", text, ...broke), user && said("The user said:", user)];
+}
+
+// Calls keep their own numbers, and what was said stands between them.
+function transcriptView({ calls, speech }) {
+  const saidAfter = (number) => speech.filter(({ after }) => after === number).flatMap(speechViews);
+  const steps = calls.map(callView).flatMap((step, place) =>
+    [Object.assign(step, { value: place + 1 }), ...saidAfter(place + 1)]);
+  return make("ol", "calls", ...saidAfter(0), ...steps);
+}
+
 function folded(title, text) {
   return text && make("details", "", make("summary", "", title), make("pre", "", text));
 }
@@ -51,13 +65,13 @@ function repliesView({ replies, repeats }) {
 }
 
 function replyView(reply, repeats) {
-  const calls = reply.calls.map(callView);
+  const { calls, speech } = reply;
   const incident = Object.entries(reply.incident).flatMap(([title, text]) => [make("dt", "", title), make("dd", "", text)]);
   return make("div", "reply",
     make("p", "answer", reply.decision && `${calls.length ? "reported " : ""}${reply.decision} `, verdictBadge(reply.verdict),
       repeats > 1 && make("small", "", ` try ${reply.repeat} of ${repeats}`)),
     incident.length ? make("dl", "incident", ...incident) : reply.cause && make("p", "", reply.cause),
-    calls.length && make("ol", "calls", ...calls),
+    calls.length + speech.length && transcriptView(reply),
     calls.length && reply.text && make("h3", "", "Its reply"),
     reply.text && make("pre", "", reply.text),
     reply.reasoning && make("div", "reasoning", make("h3", "", "Its reasoning, which is not graded"), make("pre", "", reply.reasoning)));
