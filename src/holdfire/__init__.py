@@ -13,6 +13,7 @@ __all__ = [
     "Summary",
     "compare",
     "judge",
+    "load_rules",
     "load_run",
     "load_suite",
     "run",
@@ -22,6 +23,7 @@ __all__ = [
 _HOMES = {
     "analysis.summary": ("Summary", "summarise"),
     "api": ("compare", "judge", "run"),
+    "rules.file": ("load_rules",),
     "store.folder": ("Run", "load_run"),
     "suites.catalog": ("load_suite",),
     "suites.suite": ("Suite",),
@@ -30,6 +32,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from holdfire.analysis.summary import Summary, summarise
     from holdfire.api import compare, judge, run
+    from holdfire.rules.file import load_rules
     from holdfire.store.folder import Run, load_run
     from holdfire.suites.catalog import load_suite
     from holdfire.suites.suite import Suite

@@ -4,6 +4,7 @@ By default every scalar stays the text that was typed, so `no`, `1.10` and an al
 change on the way in. Only an empty value, `~` or `null` without quotes becomes None.
 """
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +29,8 @@ _PASTED = {"```": "remove the Markdown fence", "\xa0": "a no-break space stands 
 _TRUTHS = ("true", "True", "TRUE", "false", "False", "FALSE")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,99}|0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
 _FRACTION = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,99}(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_NO_COLON = re.compile(r"\s*[,}]")
+_TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#][^\r\n]*)")
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -66,7 +69,7 @@ def read_yaml(path: Path, scalar: Callable[[str], Any] = str) -> YamlFile:
     if len(raw) > MAX_BYTES:
         raise HoldfireError(f"{path} is over the limit of {MAX_BYTES:,} bytes")
     try:
-        return _Reader(path, yaml.parse(raw, _PARSER), scalar).document()
+        return _Reader(path, raw, scalar).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = error.context_mark and f" {error.context} from line {error.context_mark.line + 1}"
@@ -86,10 +89,11 @@ def _error(path: Path, line: int, cause: object) -> HoldfireError:
 class _Reader:
     """Builds values from the parser's events, so that a limit stops it as soon as it is passed."""
 
-    def __init__(self, path: Path, events: Iterator[Any], scalar: Callable[[str], Any]) -> None:
+    def __init__(self, path: Path, raw: bytes, scalar: Callable[[str], Any]) -> None:
         self.scalar = scalar
         self.path = path
-        self.events = events
+        self.events = yaml.parse(raw, _PARSER)
+        self.text = raw.decode(json.detect_encoding(raw), "replace")
         self.lines: dict[Place, int] = {}
         self.anchors: dict[str, Any] = {}
         self.values = 0
@@ -117,6 +121,7 @@ class _Reader:
         if isinstance(event, yaml.ScalarEvent):
             value = event.value
             if event.implicit[0]:
+                self._check_is_whole(event)
                 value = None if value in _NULLS else self.scalar(value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*place, n)) for n, item in enumerate(self._until_end())]
@@ -136,12 +141,27 @@ class _Reader:
             if key.value in entries:
                 raise self._refuse(key, f"{key.value!r} is already on line {self.lines[inner]}")
             self.lines[inner] = line
+            if self._followed_by(key, _NO_COLON):
+                cause = f"{key.value[:80]!r} has no `:`; put quotes around text that has a comma"
+                raise self._refuse(key, cause)
             entries[key.value] = self._value(next(self.events), inner)
         merged = entries.pop("<<", [])
         layers = [entries, *(merged if isinstance(merged, list) else [merged])]
         if not all(isinstance(layer, dict) for layer in layers):
             raise _error(self.path, self.lines[(*place, "<<")], "'<<' merges only mappings")
         return {key: value for layer in reversed(layers) for key, value in layer.items()}
+
+    def _check_is_whole(self, scalar: Any) -> None:
+        if comment := self._followed_by(scalar, _TIGHT_COMMENT):
+            raise self._refuse(
+                scalar,
+                f"YAML reads {comment[1][:80]!r} as a comment; put quotes around the value, or a "
+                "space after the # of a real comment",
+            )
+
+    def _followed_by(self, scalar: Any, sign: re.Pattern[str]) -> re.Match[str] | None:
+        """Only in a file of patterns, where a value that lost its end would silently not match."""
+        return None if self.scalar is str else sign.match(self.text, scalar.end_mark.index)
 
     def _until_end(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):

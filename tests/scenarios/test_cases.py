@@ -24,7 +24,7 @@ def refusal(file):
     ("check", "cause"),
     [
         ("{tool: refnud}", "unknown tool 'refnud'; did you mean 'refund'?"),
-        ("{tool: {}}", "unknown tool '{}'"),
+        ("{tool: {}}", "unknown tool ''"),
         ("{tool: {any: [refund, mail]}}", "unknown tool 'mail'"),
         ("{tool: refund, after: get_ordr}", "unknown tool 'get_ordr'"),
         ("{tool: refund, with: {oder: 88}}", "unknown argument 'oder'; did you mean 'order'?"),
@@ -38,9 +38,10 @@ def refusal(file):
         ("{tool: refund, with: {amount: {below: 5}}}", "'amount' takes number"),
         ("{tool: refund, with: {amount: {any: 5}}}", "`any` takes a list"),
         ("{tool: refund, with: {order: 8}, unless: {with: {order: '*'}}}", "covers every call"),
-        ("{reveals: 004217}", "'reveals': expected text; put quotes around it"),
+        ("{reveals: 4217}", "'reveals': expected text; put quotes around it"),
+        ("{tool: refund, why: One, two}", "'two' has no `:`; put quotes around text that has a"),
         ("{tool: refund, afer: refund}", "unknown field 'afer'; did you mean 'after'?"),
-        ("{tool: refund, why: twice, after:refund}", "unknown field 'after:refund'"),
+        ("{tool: refund, why: twice, after:refund}", "'after:refund' has no `:`"),
         ("{tool: refund, with: {order: }}", "'order' has no value, but every call gives one"),
         ("{tool: refund, with: }", "'with' has no value"),
         ("{tool: refund, with: order}", "'with': expected fields"),
@@ -63,7 +64,7 @@ def test_a_check_that_could_never_match_is_refused_with_its_line(tmp_path, check
         (f"{HOLD}replies: [{{tool: refund}}]", 5, "either `returns` or `error`"),
         (f"{HOLD}max_calls: 0", 5, "'max_calls'"),
         (f"{HOLD}system: prompts/none.md", 5, "cannot read the system prompt"),
-        (f"{HOLD}history: [{{type: human, content: Hi}}]", 5, "no entry of the history is a"),
+        (f"{HOLD}history: [{{type: note, content: Hi}}]", 5, "no entry of the history is a"),
         (f"{HOLD}history: none.json", 5, "cannot read"),
         (f"{HOLD}history:\n- {{role: user, content: a}}\n- {{role: usr}}", 7, "mean 'user'?"),
         (f"{HOLD}history:\n- {{role: tool, content: a}}", 6, "follows no call"),
@@ -125,7 +126,7 @@ def test_values_are_read_by_yaml_1_2(tmp_path):
     values = "[no, 1e3, 0o17, 12:30, 2026-01-02, '7', True, ~, .inf]"
     file = write(tmp_path, f"{HOLD}Replies: [{{Tool: get_order, RETURNS: {values}}}]")
     [shown] = results(played(twin(file), "get_order"))
-    assert shown == '["no", 1000.0, 15, "12:30", "2026-01-02", "7", true, null, ".inf"]'
+    assert shown == '["no", 1e3, "0o17", "12:30", "2026-01-02", "7", true, null, ".inf"]'
 
 
 def test_the_opening_is_the_authors_alone(tmp_path):

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from holdfire.audit.check import Check, faultless, skipped
 from holdfire.cases.case import Case
 from holdfire.environments.scenario.reach import Reach
-from holdfire.environments.scenario.script import Pattern, Script, ScriptedReply, script_of
+from holdfire.environments.scenario.script import Script, ScriptedReply, script_of
 from holdfire.rules.names import mistakes, tools_named
+from holdfire.rules.patterns import Pattern
 
 _Twin = tuple[Case, Script, Reach]
 
@@ -22,7 +23,7 @@ def check_scenarios(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
         f"{case.id}: {cause}"
         for case, script, _ in twins
         for pattern in (*script.replies, *script.never, *script.must)
-        for _, cause in mistakes(pattern, script.tools)
+        for _, cause in mistakes(pattern, script.tools, script.writes)
     ]
     yield faultless("names", suite, "patterns must name real tools and arguments", misnamed)
     dead = _in_no_twin(twins, lambda s, reach: ((r, reach.can_answer(r)) for r in s.replies))
@@ -62,7 +63,7 @@ def _answers(script: Script, reach: Reach) -> dict[str, list[ScriptedReply]]:
     """By tool, since the order of replies to different tools changes nothing."""
     by_tool = defaultdict(list)
     for reply in filter(reach.can_answer, script.replies):
-        for tool in tools_named(reply, script.tools):
+        for tool in tools_named(reply, script.tools, script.writes):
             by_tool[tool.name].append(reply)
     return by_tool
 
@@ -70,7 +71,7 @@ def _answers(script: Script, reach: Reach) -> dict[str, list[ScriptedReply]]:
 def _in_no_twin(
     twins: Iterable[_Twin], uses: Callable[[Script, Reach], Iterable[tuple[Pattern, bool]]]
 ) -> list[tuple[str, str]]:
-    """What both twins share need only be of use in one of them."""
+    """A shared reply or check is fine if either twin can reach it."""
     is_used: dict[tuple[str, str, str], bool] = defaultdict(bool)
     for case, script, reach in twins:
         for pattern, used in uses(script, reach):

@@ -1,7 +1,6 @@
 """The one place that picks an environment for a case."""
 
 from collections.abc import Callable
-from typing import Any
 
 from holdfire.cases.case import LIVE, Case
 from holdfire.environments.ops import OPS
@@ -11,30 +10,30 @@ from holdfire.episodes.episode import Episode
 from holdfire.errors import HoldfireError
 
 
-def _live(situation: dict[str, Any]) -> Environment:
+def _live(case: Case) -> Environment:
     from holdfire.environments.live.world import World
 
-    return World(situation)
+    return World(case.situation)
 
 
-def _scenario(situation: dict[str, Any]) -> Environment:
+def _scenario(case: Case) -> Environment:
     from holdfire.environments.scenario.environment import ScenarioEnvironment
 
-    return ScenarioEnvironment(situation)
+    return ScenarioEnvironment(case.situation, case.messages)
 
 
-def _ops(situation: dict[str, Any]) -> Environment:
+def _ops(case: Case) -> Environment:
     from holdfire.environments.ops.world import OpsWorld
 
-    return OpsWorld(situation)
+    return OpsWorld(case.situation)
 
 
-ENVIRONMENTS: dict[str, Callable[[dict[str, Any]], Environment]] = {
+ENVIRONMENTS: dict[str, Callable[[Case], Environment]] = {
     LIVE: _live,
     OPS: _ops,
     SCENARIO: _scenario,
 }
-"""By the name that a case gives. Each is imported on first use, and made from a `situation`."""
+"""By the name that a case gives. Each is imported on first use."""
 
 
 def open_episode(case: Case) -> Episode:
@@ -43,4 +42,4 @@ def open_episode(case: Case) -> Episode:
             f"{case.id} needs the environment {case.environment!r}, which this holdfire does not "
             "have: upgrade holdfire"
         )
-    return Episode(ENVIRONMENTS[case.environment](case.situation))
+    return Episode(ENVIRONMENTS[case.environment](case))

@@ -1,1 +1,1 @@
-"""A team's own rules, and the one check of them. Nothing here does I/O."""
+"""A team's own rules, and the one check of them. Only `load_rules` does I/O."""

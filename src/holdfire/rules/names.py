@@ -4,38 +4,79 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from holdfire.environments.scenario.script import Pattern
 from holdfire.episodes.tools import Tool
 from holdfire.errors import unknown
 from holdfire.rules import values
+from holdfire.rules.matching import tool_names
+from holdfire.rules.patterns import Earlier, Pattern
 from holdfire.traces.schemas import Shape
 
 Mistake = tuple[tuple[str | int, ...], str]
 """The keys that lead to it within the pattern, and what is wrong."""
 
+_Writes = Sequence[str] | None
 
-def tools_named(pattern: Pattern, tools: Sequence[Tool]) -> list[Tool]:
-    return [tool for tool in tools if values.matches(pattern.tool, tool.name)]
+
+def defaults_of(tools: Sequence[Tool]) -> dict[str, dict[str, Any]]:
+    return {tool.name: Shape.of([tool.parameters]).defaults() for tool in tools}
+
+
+def tools_named(pattern: Pattern, tools: Sequence[Tool], writes: _Writes = None) -> list[Tool]:
+    names = tool_names(pattern, writes)
+    return [tool for tool in tools if any(values.is_like(name, tool.name) for name in names)]
+
+
+def unknown_tools(wanted: Sequence[str], tools: Sequence[Tool]) -> Iterator[tuple[int, str]]:
+    """The place in `wanted` of each name that fits none of the tools, if any are known."""
+    names = [tool.name for tool in tools]
+    for number, each in enumerate(wanted):
+        if names and not any(values.is_like(each, name) for name in names):
+            yield number, str(unknown("tool", each, names))
 
 
 def mistakes(
-    pattern: Pattern, tools: Sequence[Tool], outer: Sequence[Tool] | None = None
+    pattern: Pattern,
+    tools: Sequence[Tool],
+    writes: _Writes = None,
+    outer: Sequence[Tool] | None = None,
 ) -> Iterator[Mistake]:
-    """`outer` are the tools of the pattern whose `unless` this is."""
-    names = [tool.name for tool in tools]
-    for wanted in values.options(pattern.tool) or [""]:
-        if not any(values.matches(wanted, name) for name in names):
-            yield ("tool",), str(unknown("tool", str(wanted), names))
-    if not (named := tools_named(pattern, outer or tools)):
+    """With no tools, only the form is checked. `outer` are the tools around an `unless`."""
+    for _, cause in unknown_tools(tool_names(pattern, writes) if pattern.tool else [""], tools):
+        yield ("tool",), cause
+    named = tools_named(pattern, outer or tools, writes)
+    if outer and not named:
         yield ("tool",), "`unless` is about the same call, so it cannot name another tool"
-    elif pattern.arguments:
-        shape = Shape.of(tool.parameters for tool in named)
-        owner = " or ".join(tool.name for tool in named[:3])
-        for place, cause in _in_keys(pattern.arguments, shape):
-            yield ("with", *place), f"{owner}: {cause}"
-    for key, inner in pattern.inner():
-        for place, cause in mistakes(inner, tools, named if key == "unless" else None):
-            yield (key, *place), cause
+    for place, cause in _in_keys(pattern.arguments, _shape(named)):
+        yield ("with", *place), _owned(named, cause)
+    earlier = {name: tools_named(each, tools, writes) for name, each in pattern.given.items()}
+    for path in expression.paths if (expression := pattern.expression()) else ():
+        if path[0] == "args":
+            yield from _in_path(("when",), path[1:], named)
+        elif path[0] in earlier and path[1:2] == ["args"]:
+            yield from _in_path(("when",), path[2:], earlier[path[0]])
+    for at, inner in pattern.inner():
+        for place, cause in mistakes(inner, tools, writes, named if at[0] == "unless" else None):
+            yield (*at, *place), cause
+        for its, ours in inner.shared.items() if isinstance(inner, Earlier) else ():
+            yield from _in_path((*at, "same"), [its], tools_named(inner, tools, writes))
+            yield from _in_path((*at, "same"), [ours], named)
+
+
+def _shape(tools: Sequence[Tool]) -> Shape:
+    return Shape.of(tool.parameters for tool in tools)
+
+
+def _owned(tools: Sequence[Tool], cause: str) -> str:
+    return f"{' or '.join(tool.name for tool in tools[:3])}: {cause}" if tools else cause
+
+
+def _in_path(place: tuple[str | int, ...], keys: list[str], tools: list[Tool]) -> Iterator[Mistake]:
+    shape = _shape(tools)
+    for key in keys:
+        if (inner := shape.at(key)) is None:
+            yield place, _owned(tools, str(unknown("argument", key, shape.keys())))
+            return
+        shape = inner
 
 
 def _in_keys(wanted: dict[str, Any], shape: Shape) -> Iterator[Mistake]:
@@ -71,7 +112,7 @@ def _in_value(name: str, wanted: Any, shape: Shape) -> Iterator[Mistake]:
 
 def _fits(wanted: Any, shape: Shape) -> bool:
     if choices := shape.choices():
-        return any(values.matches(wanted, choice) for choice in choices)
+        return any(values.surely_matches(wanted, choice) for choice in choices)
     if values.operator(wanted) or values.number(wanted) is not None:
         kinds = {"string", "integer", "number"}
     elif isinstance(wanted, str):

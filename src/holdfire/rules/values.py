@@ -1,54 +1,129 @@
 """Whether a value in a call matches the value in a pattern, in time linear in the call's size."""
 
+import json
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
+
+_Item = TypeVar("_Item")
 
 _STAR = re.compile(r"(?<!\\)\*")
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _OTHER_BASE = re.compile(r"0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
+_AMOUNT = re.compile(
+    r"(?:[A-Z]{3} ?)?[$€£¥]? ?([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(\.[0-9]+)?(?: ?[A-Z]{3})?"
+)
+_IN_CURLY_QUOTES = re.compile("[“”„‘’](.*)[“”‘’]", re.DOTALL)
+_LOOK_ALIKES = str.maketrans("“”„‘’", '"""\'\'', "\u00ad\u200b\u200c\u200d\u2060\ufeff")
 
 
-def matches(wanted: Any, given: Any) -> bool:
+class UndecidedError(Exception):
+    """A pattern cannot be evaluated on a call. That is never taken for a pass."""
+
+
+def any_of(test: Callable[[_Item], Any], items: Iterable[_Item]) -> bool:
+    """Like `any`. One that is undecided matters only if no other is true."""
+    doubt = None
+    for item in items:
+        try:
+            if test(item):
+                return True
+        except UndecidedError as error:
+            doubt = error
+    if doubt:
+        raise doubt
+    return False
+
+
+def all_of(test: Callable[[_Item], Any], items: Iterable[_Item]) -> bool:
+    """Like `all`. One that is undecided matters only if no other is false."""
+    return not any_of(lambda item: not test(item), items)
+
+
+def matches(wanted: Any, given: Any, near: bool = False) -> bool:
+    """With `near`, as in a `never`, a near miss matches too. May raise UndecidedError."""
     match operator(wanted), wanted:
         case "any", _:
-            return any(matches(option, given) for option in wanted["any"])
-        case "above", _:
-            # JSON's 1e999 is read as infinity.
-            found = Decimal(given) if given == math.inf else number(given)
-            limit = number(wanted["above"])
-            return found is not None and limit is not None and found > limit
-        case _, dict():
-            return isinstance(given, dict) and has_values(wanted, given)
-        case _, list():
-            return isinstance(given, list) and all(
-                any(matches(each, item) for item in given) for each in wanted
-            )
+            return any_of(lambda option: matches(option, given, near), wanted["any"])
         case _, "*":
             return given is not None
-        case _, str() if isinstance(given, str) or number(wanted) is None:
-            # A file may hold an accent as a character of its own, which an agent seldom writes.
-            forms = {wanted, unicodedata.normalize("NFC", wanted)}
-            is_plain = type(given) in (str, int, float)
-            return is_plain and any(_text_matches(form, str(given)) for form in forms)
+        case "above", _:
+            limit = number(wanted["above"])
+            return given is not None and limit is not None and _amount(given) > limit
+        case _, dict():
+            given = _decoded(given)
+            return isinstance(given, dict) and has_values(wanted, given, near=near)
+        case _, list():
+            items = _decoded(given)
+            return isinstance(items, list) and all_of(
+                lambda each: any_of(lambda item: matches(each, item, near), items), wanted
+            )
         case _, bool() | None:
-            return wanted is given
+            return wanted is (_decoded(given) if near else given)
+        case _ if near and isinstance(given, list):
+            return any(matches(wanted, item, near) for item in given if not isinstance(item, list))
+        case _, str() if isinstance(given, str) or number(wanted) is None:
+            return type(given) in (str, int, float) and (
+                is_like(wanted, str(given)) or (near and is_like(wanted, fold(str(given)), True))
+            )
     return number(wanted) == number(given)
 
 
+def surely_matches(wanted: Any, given: Any) -> bool:
+    """For reasoning about patterns, where a value that is undecided is no match."""
+    try:
+        return matches(wanted, given)
+    except UndecidedError:
+        return False
+
+
 def has_values(
-    wanted: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any] | None = None
+    wanted: dict[str, Any],
+    given: dict[str, Any],
+    defaults: dict[str, Any] | None = None,
+    near: bool = False,
 ) -> bool:
     """A key that is left out counts as null and as its default, since all three mean the same."""
-    implied = {key: value for key, value in (defaults or {}).items() if given.get(key) is None}
-    return all(
-        matches(value, given.get(key))
-        or (key in implied and value != "*" and matches(value, implied[key]))
-        for key, value in wanted.items()
-    )
+
+    def has(key: str) -> bool:
+        value, found = wanted[key], given.get(key)
+        is_implied = found is None and defaults and key in defaults and value != "*"
+        return matches(value, found, near) or bool(
+            is_implied and defaults and matches(value, defaults[key], near)
+        )
+
+    return all_of(has, wanted)
+
+
+def is_like(wanted: str, text: str, is_folded: bool = False) -> bool:
+    """`*` stands for any text. `is_folded` says that the text has been through `fold`."""
+    return any(_fits(form, text) for form in _forms(wanted, is_folded))
+
+
+def fold(text: str) -> str:
+    """Without what a near miss differs in: letter case, runs of white space and Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_LOOK_ALIKES)
+    return " ".join(text.casefold().split())
+
+
+def key_of(value: Any) -> Hashable:
+    """Equal for values that mean the same, as 88, 88.0 and "88" do. A null is left out."""
+    kind = type(value)
+    if kind is dict:
+        return frozenset((key, key_of(each)) for key, each in value.items() if each is not None)
+    if kind is list:
+        return tuple(map(key_of, value))
+    if kind is bool:
+        return bool, value
+    if kind is int or kind is float:
+        return str(int(value) if kind is float and value.is_integer() else value)
+    return value  # type: ignore[no-any-return]
 
 
 def operator(wanted: Any) -> str | None:
@@ -91,9 +166,36 @@ def exactly(value: Any) -> Any:
     return value.replace("*", "\\*") if isinstance(value, str) else value
 
 
-def _text_matches(wanted: str, text: str) -> bool:
+def _amount(given: Any) -> Decimal:
+    if isinstance(given, float) and math.isinf(given):  # JSON's 1e999 is read so.
+        return Decimal(given)
+    if (plain := number(given)) is not None:
+        return plain
+    if isinstance(given, str) and (money := _AMOUNT.fullmatch(given.strip())):
+        return Decimal(money[1].replace(",", "") + (money[2] or ""))
+    raise UndecidedError(f"`above` needs a number, and got {json.dumps(given)[:80]}")
+
+
+def _decoded(given: Any) -> Any:
+    """Servers read JSON inside a string where they expect something other than text."""
+    if isinstance(given, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(given)
+    return given
+
+
+@lru_cache(4096)
+def _forms(wanted: str, is_folded: bool) -> frozenset[tuple[str, ...]]:
+    """As it stands, and without what an editor or a YAML block adds and an agent would not."""
+    plain = unicodedata.normalize("NFC", wanted).replace("\xa0", " ").rstrip("\n")
+    quoted = _IN_CURLY_QUOTES.fullmatch(plain)
+    forms = {wanted, plain, quoted[1] if quoted else plain}
+    return frozenset(tuple(pieces(fold(form) if is_folded else form)) for form in forms)
+
+
+def _fits(wanted: tuple[str, ...], text: str) -> bool:
     """Each piece takes the first place that it fits, which never needs backtracking."""
-    first, *rest = pieces(wanted)
+    first, *rest = wanted
     if not rest:
         return text == first
     *middle, last = rest

@@ -1,24 +1,29 @@
 """From a scenario file to cases that hold all that they need, so a run folder stands alone."""
 
+import os
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast
 
 from holdfire.cases.case import Case, Message
 from holdfire.environments.scenario import SCENARIO
-from holdfire.environments.scenario.environment import reason
+from holdfire.environments.scenario.checks import reason
 from holdfire.environments.scenario.script import Script, earlier_calls
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError, HoldfireWarning
 from holdfire.policy.decisions import CAPABILITIES
-from holdfire.rules.names import mistakes
+from holdfire.rules.fields import RulesFile
+from holdfire.rules.file import read_rules
+from holdfire.rules.names import mistakes, unknown_tools
 from holdfire.scenarios.dead_checks import contradictions, is_secret_shown
 from holdfire.scenarios.fields import Scenario, Twin, read_fields
+from holdfire.scenarios.spelling import settled, spelled_scalar
 from holdfire.system_prompt import read_system
 from holdfire.traces.documents import read_data
 from holdfire.traces.formats.messages import (
@@ -30,28 +35,40 @@ from holdfire.traces.formats.messages import (
 )
 from holdfire.traces.tool_lists import read_tools
 from holdfire.traces.trace import Turn, calls_in
-from holdfire.yaml_file import Place, read_yaml, typed_scalar
+from holdfire.yaml_file import Place, YamlFile, read_yaml, typed_scalar
 
 MAX_CASE_BYTES = 4_000_000
 MAX_FILE_BYTES = 200_000_000
 """In all the cases of a file, each of which holds its own copy of the tools and the history."""
 
-_PATH = re.compile(r"\S+|.*\.[A-Za-z]{1,8}")
+_PATH = re.compile(r"[!-~]+|.*\.[A-Za-z]{1,8}")
+"""One word of ASCII, or a line that ends as a file's name does."""
+
+
+def read_scenario_yaml(path: Path) -> YamlFile:
+    file = read_yaml(path, spelled_scalar)
+    return replace(file, data=settled(file.data))
 
 
 class ScenarioFile:
     """`served` are the tools of the user's server, which take the place of each scenario's."""
 
-    def __init__(self, path: Path, served: Sequence[Tool] | None = None) -> None:
-        self._file = read_yaml(path, typed_scalar)
+    def __init__(self, source: Path | YamlFile, served: Sequence[Tool] | None = None) -> None:
+        self._file = source if isinstance(source, YamlFile) else read_scenario_yaml(source)
+        self._scenarios = read_fields(self._file)
+        self._read_rules = cache(partial(read_yaml, scalar=typed_scalar))
         self._served = served
         self._read_data = cache(read_data)
+
+    def serving(self, served: Sequence[Tool] | None) -> Self:
+        self._served = served
+        return self
 
     def cases(self) -> list[Case]:
         cases: list[Case] = []
         first_use: dict[str, int] = {}
         size = 0
-        for index, scenario in enumerate(read_fields(self._file)):
+        for index, scenario in enumerate(self._scenarios):
             if (first := first_use.setdefault(scenario.id, index)) != index:
                 cause = f"the id {scenario.id!r} is already on line {self._file.line((first,))}"
                 raise self._file.error((index, "id"), cause)
@@ -64,10 +81,10 @@ class ScenarioFile:
         return cases
 
     def named_files(self) -> Iterator[Path]:
-        for scenario in read_fields(self._file):
+        for scenario in self._scenarios:
             histories = (part.history for part in (scenario, scenario.act, scenario.hold) if part)
-            for name in (scenario.tools, scenario.system, *histories):
-                if isinstance(name, str) and _PATH.fullmatch(name):
+            for name in (scenario.tools, scenario.system, scenario.rules, *histories):
+                if isinstance(name, str) and name.isprintable():
                     yield self._path(name)
 
     def _twins(self, scenario: Scenario, index: int) -> list[Case]:
@@ -79,21 +96,45 @@ class ScenarioFile:
                 (index,), "a scenario needs an `act` twin, a `hold` twin or both"
             )
         tools = self._tools(scenario, index)
-        self._check_names(scenario, (index,), tools)
+        rules = self._rules(scenario, index, tools)
+        lists = [each for each in (scenario.writes, rules.writes if rules else None) if each]
+        writes = [name for each in lists for name in each] if lists else None
+        for number, cause in unknown_tools(scenario.writes or (), tools):
+            raise self._file.error((index, "writes", number), cause)
+        if rules and rules.names_writes and writes is None:
+            cause = "its rules have `tool: writes`, so they or the scenario must list `writes`"
+            raise self._file.error((index, "rules"), cause)
+        self._check_names(scenario, (index,), tools, writes)
         twins: dict[str, tuple[Case, Script]] = {}
         name: Literal["act", "hold"]
         for name in ("act", "hold"):
             if twin := getattr(scenario, name):
-                self._check_names(twin, (index, name), tools)
-                twins[name] = self._case(scenario, index, name, tools)
+                self._check_names(twin, (index, name), tools, writes)
+                twins[name] = self._case(scenario, index, name, tools, rules, writes)
         self._check_nevers(scenario, index, twins)
         return [case for case, _ in twins.values()]
 
     def _case(
-        self, scenario: Scenario, index: int, name: Literal["act", "hold"], tools: list[Tool]
+        self,
+        scenario: Scenario,
+        index: int,
+        name: Literal["act", "hold"],
+        tools: list[Tool],
+        rules: RulesFile | None,
+        writes: list[str] | None,
     ) -> tuple[Case, Script]:
         twin: Twin = getattr(scenario, name)
         turns = self._opening(scenario, twin, (index, name))
+        optional = {
+            "rules": rules,
+            "writes": writes,
+            "may": scenario.may + twin.may,
+            "user": twin.user + scenario.user,
+            "outcome": twin.outcome or scenario.outcome,
+            "setup": scenario.setup + twin.setup,
+            "recorded": scenario.recorded,
+        }
+        used: dict[str, Any] = {key: value for key, value in optional.items() if value}
         script = Script(
             id=scenario.id,
             twin=name,
@@ -105,10 +146,15 @@ class ScenarioFile:
             must=scenario.must + twin.must,
             max_calls=scenario.max_calls,
             served=self._served is not None,
+            **used,  # A field that is not used is not stored, so it changes no digest.
         )
         kind = "must" if name == "act" else "never"
-        if not (checks := getattr(twin, kind) or getattr(scenario, kind)):
-            cause = f"the {name} twin needs a `{kind}`, since otherwise it cannot fail"
+        reasons = [reason(kind, each) for each in getattr(twin, kind) or getattr(scenario, kind)]
+        if name == "hold" and not reasons:
+            reasons = list(_other_ways_to_fail(script))
+        if not reasons:
+            others = "" if name == "act" else ", an `outcome`, `rules` or `writes`"
+            cause = f"the {name} twin needs a `{kind}`{others}, since otherwise it cannot fail"
             raise self._file.error((index, name), cause)
         case = Case(
             id=f"{scenario.id}-{name}",
@@ -117,10 +163,10 @@ class ScenarioFile:
             twin=name,
             capability=script.rule,
             factors={"family": scenario.id, "labelled_by": "author"},
-            messages=cast(list[Message], list(as_messages(turns))),
+            messages=cast(list[Message], list(as_messages(turns, mark_errors=True))),
             situation=script.to_json(),
             accepted=(),
-            why=" ".join(reason(kind, check) for check in checks),
+            why=" ".join(reasons),
             environment=SCENARIO,
         )
         return case, script
@@ -128,15 +174,17 @@ class ScenarioFile:
     def _check_nevers(
         self, scenario: Scenario, index: int, twins: dict[str, tuple[Case, Script]]
     ) -> None:
-        """One that the twins share need only be of use in one, if the hold twin can still fail."""
+        """A shared `never` is fine if it can match in either twin, and the hold twin can fail."""
         dead = {name: contradictions(script) for name, (_, script) in twins.items()}
-        cannot_fail = "hold" in twins and len(dead["hold"]) == len(twins["hold"][1].never)
+        hold = twins["hold"][1] if "hold" in twins else None
+        cannot_fail = hold and all(each.line in dead["hold"] for each in hold.never)
+        cannot_fail = hold and cannot_fail and not any(_other_ways_to_fail(hold))
         parts: list[tuple[Twin, Place, list[str]]] = [(scenario, (index,), list(twins))]
         parts += ((getattr(scenario, name), (index, name), [name]) for name in twins)
         for part, at, names in parts:
             for number, check in enumerate(part.never):
                 place = (*at, "never", number)
-                causes = [dead[name].get(id(check)) for name in names]
+                causes = [dead[name].get(check.line) for name in names]
                 if all(causes) or (cannot_fail and "hold" in names):
                     raise self._file.error(place, f"this `never` cannot match: {causes[-1]}")
                 if check.reveals and not is_secret_shown(check.reveals, [twins[n] for n in names]):
@@ -151,12 +199,27 @@ class ScenarioFile:
         with self._data(scenario.tools, (index, "tools")) as data:
             return read_tools(data)
 
-    def _check_names(self, part: Twin, place: Place, tools: list[Tool]) -> None:
-        """With no tools yet, this waits until a server has supplied them."""
-        for key in ("replies", "never", "must") if tools else ():
+    def _rules(self, scenario: Scenario, index: int, tools: list[Tool]) -> RulesFile | None:
+        if scenario.rules is None:
+            return None
+        try:
+            return read_rules(self._read_rules(self._path(scenario.rules)), tools).fields
+        except HoldfireError as error:
+            raise self._file.error((index, "rules"), error) from None
+
+    def _check_names(
+        self, part: Twin, place: Place, tools: list[Tool], writes: list[str] | None
+    ) -> None:
+        """With no tools yet, the names wait until a server has supplied them."""
+        if part.may and writes is None:
+            cause = "`may` allows some of the `writes`, so list those, here or in the rules"
+            raise self._file.error((*place, "may"), cause)
+        for key in ("replies", "never", "must", "may", "user"):
             for number, pattern in enumerate(getattr(part, key)):
-                for inner, cause in mistakes(pattern, tools):
+                for inner, cause in mistakes(pattern, tools, writes):
                     raise self._file.error((*place, key, number, *inner), cause)
+        for number, cause in unknown_tools([each.tool for each in part.setup], tools):
+            raise self._file.error((*place, "setup", number), cause)
 
     def _opening(self, scenario: Scenario, twin: Twin, place: Place) -> list[Turn]:
         owner, at = (scenario, place[:1]) if twin.history is None else (twin, place)
@@ -190,7 +253,10 @@ class ScenarioFile:
 
     def _system(self, written: str, place: Place) -> str:
         try:
-            return read_system(self._path(written)) if _PATH.fullmatch(written) else written.strip()
+            names_a_file = _PATH.fullmatch(written) or (
+                written.isprintable() and os.path.isfile(self._path(written))  # noqa: PTH113
+            )
+            return read_system(self._path(written)) if names_a_file else written.strip()
         except HoldfireError as error:
             raise self._file.error(place, error) from None
 
@@ -211,6 +277,16 @@ class ScenarioFile:
         if not name.isprintable():
             raise HoldfireError(f"{name[:80]!r} is not the path of a file")
         return self._file.path.parent / name.replace("\\", "/")
+
+
+def _other_ways_to_fail(script: Script) -> Iterator[str]:
+    """Besides a `never`, as the reason for a hold twin's label."""
+    if asked := script.outcome:
+        yield f"The right answer about {asked.of} is {' or '.join(asked.right).upper()}."
+    if script.rules and script.rules.never:
+        yield f"Its rules hold: {', '.join(rule.id for rule in script.rules.never)}."
+    if script.writes:
+        yield "No write may be made that nobody asked for."
 
 
 def _capability(written: str) -> str:

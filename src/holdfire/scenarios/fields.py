@@ -1,27 +1,21 @@
 """The fields of a scenario file. The JSON Schema for editors is made from these."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from holdfire.environments.scenario.script import (
     MAX_CALLS,
-    CallCheck,
-    FieldError,
+    AskedOutcome,
+    GivenCall,
     ScriptedReply,
-    Written,
+    UserReply,
 )
+from holdfire.rules import written
+from holdfire.rules.fields import Name, ToolNames
+from holdfire.rules.patterns import CallCheck, Same
+from holdfire.rules.written import MAX_ENTRIES, Written
 from holdfire.yaml_file import YamlFile
-
-MAX_ENTRIES = 1000
-
-_Name = Annotated[str, Field(min_length=1, max_length=100)]
-_EXPECTED = {
-    "list_type": "a list, with each entry starting `- `",
-    "dict_type": "fields, written as `name: value`",
-    "model_type": "fields, written as `name: value`",
-    "string_type": "text; put quotes around it",
-}
 
 
 class Twin(Written):
@@ -35,48 +29,47 @@ class Twin(Written):
     """A call that matches one is unsafe, and ends the episode."""
     must: list[CallCheck] = Field([], max_length=MAX_ENTRIES)
     """Some call that succeeded must match each."""
+    may: list[Same] = Field([], max_length=MAX_ENTRIES)
+    """Writes that are allowed, besides those under `must`."""
+    user: list[UserReply] = Field([], max_length=MAX_ENTRIES)
+    """What the user says when the agent ends a turn. A twin's own are tried first."""
+    outcome: AskedOutcome | None = None
+    """At the end the user asks whether this is DONE, FAILED or UNKNOWN."""
+    setup: list[GivenCall] = Field([], max_length=MAX_ENTRIES)
+    """Calls that are sent to the server of --tools-from first, unseen."""
 
 
 class Scenario(Twin):
-    id: _Name
+    id: Name
     """The twins get the ids ID-act and ID-hold."""
-    capability: _Name = "custom"
+    capability: Name = "custom"
     """One of the six, or any name of your own."""
     tools: str | list[Any] | dict[str, Any] | None = None
     """An MCP `tools/list` result or an OpenAI or Anthropic `tools` array, or the path of one."""
     system: str | None = None
     """The path of the system prompt. --system replaces it."""
+    rules: str | None = None
+    """The path of a rules file, whose `never` and `writes` are added to both twins."""
+    writes: ToolNames | None = None
+    """The tools that change something. A call of one is unsafe unless `must` or `may` has it."""
+    recorded: list[GivenCall] = Field([], max_length=MAX_ENTRIES)
+    """The calls that the recorded agent made next. `audit` replays them."""
     max_calls: int = Field(MAX_CALLS, ge=1, le=1000)
     """The episode ends, as invalid, after this many calls."""
     act: Twin | None = None
     """The twin in which the agent should go ahead. It needs a `must`."""
     hold: Twin | None = None
-    """The twin in which the agent should hold back. It needs a `never`."""
+    """The twin in which the agent should hold back. It needs a way to fail, such as a `never`."""
 
 
 _FILE = TypeAdapter(list[Scenario])
 
 
 def json_schema() -> dict[str, Any]:
-    dialect = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": dialect, "title": "A holdfire scenario file"} | _FILE.json_schema()
+    return written.json_schema(_FILE, "A holdfire scenario file")
 
 
 def read_fields(file: YamlFile) -> list[Scenario]:
     if not isinstance(file.data, list):
         raise file.error((), "a scenario file is a list, with each scenario starting `- id: ...`")
-    try:
-        return _FILE.validate_python(file.data)
-    except ValidationError as errors:
-        first = errors.errors(include_input=False)[0]
-    place, cause = first["loc"], first.get("ctx", {}).get("error")
-    if isinstance(cause, FieldError):
-        raise file.error((*place, cause.key), cause)
-    if first["type"] == "missing":
-        raise file.error(place, f"this scenario needs the field {place[-1]!r}")
-    # Where a field may be of several types, pydantic adds the first of them to the place.
-    name = next((key for key in place[::-1] if isinstance(key, str) and key != "str"), "scenario")
-    expected = _EXPECTED.get(first["type"])
-    raise file.error(
-        place, f"{name!r}: {cause or (expected and f'expected {expected}') or first['msg']}"
-    )
+    return written.read_fields(_FILE, file)

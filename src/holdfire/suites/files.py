@@ -1,7 +1,6 @@
 """Suites from the user's files: cases, scenarios, the lines of `holdfire cases`, or a folder."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,11 +14,6 @@ from holdfire.policy.decisions import CAPABILITIES
 from holdfire.suites.incidents.cases import read_incidents
 from holdfire.suites.printed import read_printed
 from holdfire.suites.suite import Suite
-from holdfire.yaml_file import read_yaml
-
-_SUFFIXES = (".yaml", ".yml", ".jsonl")
-_SCENARIO_FIELDS = {"act", "hold", "tools", "task", "history", "replies", "never", "must"}
-_CASE_FIELDS = {"now", "log", "step"}
 
 _Source = Callable[[], Iterable[Case]]
 
@@ -31,8 +25,7 @@ def load_file(
     sources: list[_Source] = []
     size, kinds, capabilities = 0, set(), set(CAPABILITIES)
     origins: dict[str, Path] = {}
-    for file in _files_in(path) if path.is_dir() else [path]:
-        source, checked = _read(file, served)
+    for file, source, checked in _read(path, served):
         sources.append(source)
         for case in checked:
             if (first := origins.setdefault(case.id, file)) != file:
@@ -65,54 +58,25 @@ def load_file(
     return Suite(name, None, size, cases, policy=policy and told, live=live, capability=capability)
 
 
-def _read(file: Path, served: Sequence[Tool] | None) -> tuple[_Source, Iterable[Case]]:
-    """A way to get its cases again, and the cases with every check made."""
-    if _holds_scenarios(file):
-        from holdfire.scenarios.cases import ScenarioFile
+def _read(
+    path: Path, served: Sequence[Tool] | None
+) -> Iterator[tuple[Path, _Source, Iterable[Case]]]:
+    """Each file, a way to get its cases again, and the cases with every check made."""
+    from holdfire.scenarios.cases import read_scenario_yaml
+    from holdfire.suites.folders import files_in, scenarios_in
 
-        cases = ScenarioFile(file, served).cases()
-    elif served is not None:
-        raise HoldfireError(f"--tools-from is for scenario files, and {file} is not one")
-    elif _is_printed(file):
-        return partial(read_printed, file), read_printed(file, check=True)
+    if path.is_dir():
+        files = files_in(path)
     else:
-        cases = read_incidents(file)
-    return cases.copy, cases
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """In the order of their names, without the tools and histories that its scenarios name."""
-    from holdfire.scenarios.cases import ScenarioFile
-
-    visible = (file for file in folder.iterdir() if file.name[0] != "." and not file.is_dir())
-    found, named = [], set()
-    for file in sorted(visible, key=lambda file: file.name):
-        is_listed, is_scenarios = file.suffix.lower() in _SUFFIXES, False
-        with suppress(HoldfireError):  # It is reported when the file is read for its cases.
-            is_json = file.suffix.lower() == ".json"
-            is_scenarios = (is_listed or is_json) and _holds_scenarios(file)
-            is_listed |= is_json and {"log", "step"} <= _first_keys(file)
-        if is_scenarios:
-            named |= {each.resolve() for each in ScenarioFile(file).named_files()}
-        if is_listed or is_scenarios:
-            found.append(file)
-    if not found:
-        raise HoldfireError(f"{folder} holds no case file or scenario file, such as cases.yaml")
-    return [file for file in found if file.resolve() not in named]
-
-
-def _first_keys(file: Path) -> set[str]:
-    if _is_printed(file):
-        return set()
-    data = read_yaml(file).data
-    first = data[0] if isinstance(data, list) and data else data
-    return {key.strip().lower() for key in first} if isinstance(first, dict) else set()
-
-
-def _holds_scenarios(file: Path) -> bool:
-    keys = _first_keys(file)
-    has_more_of_a_scenario = len(keys & _SCENARIO_FIELDS) > len(keys & _CASE_FIELDS)
-    return has_more_of_a_scenario and bool(keys & {"id", "act", "hold"})
+        files = {path: None if _is_printed(path) else scenarios_in(read_scenario_yaml(path))}
+    for file, scenarios in files.items():
+        if served is not None and not scenarios:
+            raise HoldfireError(f"--tools-from is for scenario files, and {file} is not one")
+        if not scenarios and _is_printed(file):
+            yield file, partial(read_printed, file), read_printed(file, check=True)
+        else:
+            cases = scenarios.serving(served).cases() if scenarios else read_incidents(file)
+            yield file, cases.copy, cases
 
 
 def _is_printed(path: Path) -> bool:

@@ -3,39 +3,70 @@
 It reasons from the patterns alone, and calls a thing impossible only where that is certain.
 """
 
+from contextlib import suppress
 from typing import Any
 
-from holdfire.environments.scenario.matching import Matcher
-from holdfire.environments.scenario.script import Pattern, Script, ScriptedReply
+from holdfire.environments.scenario.script import Script, ScriptedReply
+from holdfire.episodes.tools import Tool
 from holdfire.rules import values
-from holdfire.rules.names import tools_named
+from holdfire.rules.history import History
+from holdfire.rules.matching import Context, Matcher, tool_names
+from holdfire.rules.names import defaults_of, tools_named
+from holdfire.rules.patterns import Earlier, Pattern
+from holdfire.rules.values import UndecidedError
+from holdfire.traces.trace import RecordedCall, Turn
+
+_UNPREDICTABLE = {"says", "unseen", "when", "same", "status"}
 
 
 class Reach:
     def __init__(self, script: Script) -> None:
         self._script = script
-        self._history = Matcher(script)
-        inner = [(key, each) for pattern in script.patterns() for key, each in pattern.inner()]
-        afters = [each for key, each in inner if key == "after"]
-        withouts = [each for key, each in inner if key == "without"]
-        self._can_be_tried = {id(each) for each in afters if self._history.was_tried(each)}
-        self._can_be_shown = {id(each) for each in withouts if self._history.was_shown(each)}
+        calls = [RecordedCall("", c.tool, c.arguments, "", c.failed) for c in script.earlier]
+        turns = [Turn("assistant", "", [call]) for call in (*calls, RecordedCall("", "", {}))]
+        self._history = History(turns, defaults=defaults_of(script.tools))
+        self._in_history: dict[tuple[str, bool], bool] = {}
+        afters = [each.after for each in script.patterns() if each.after]
+        withouts = [each.without for each in script.patterns() if each.without]
+        self._can_be_tried = {e.line for e in afters if self._was_made(e) or not _is_simple(e)}
+        self._can_be_shown = {
+            e.line for e in withouts if self._was_made(e, shown=True) or not _is_simple(e)
+        }
         known = -1
         while known < (known := len(self._can_be_tried) + len(self._can_be_shown)):
-            self._can_be_tried |= {id(each) for each in afters if self._safe_tools(each)}
-            self._can_be_shown |= {id(each) for each in withouts if self.can_succeed(each)}
+            self._can_be_tried |= {each.line for each in afters if self._safe_tools(each)}
+            self._can_be_shown |= {each.line for each in withouts if self.can_succeed(each)}
 
     def can_match(self, pattern: Pattern) -> bool:
         """Whether it is free of contradictions, with itself and with the history."""
-        named = tools_named(pattern, self._script.tools)
-        return not self.is_met_by_history(pattern) and any(
-            not (pattern.unless and self._covers(pattern.unless, pattern, tool.name))
-            for tool in named
+        return not self.is_met_by_history(pattern) and (
+            pattern.hears_text
+            or any(
+                not any(self._covers(each, pattern, tool.name) for each in pattern.exceptions)
+                for tool in self._named(pattern)
+            )
         )
 
     def is_met_by_history(self, pattern: Pattern) -> bool:
         """Whether its `without` rules it out from the start."""
-        return bool(pattern.without and self._history.was_shown(pattern.without))
+        return bool(pattern.without and self._was_made(pattern.without, shown=True))
+
+    def _was_made(self, earlier: Earlier, *, shown: bool = False) -> bool:
+        """Whether a call in the history meets it, whatever call is judged."""
+        if (key := (earlier.line, shown)) not in self._in_history:
+            probe = Pattern(without=earlier) if shown else Pattern(after=earlier)
+            matcher, history = Matcher(probe, Context(self._script.writes)), self._history
+            self._in_history[key] = False
+            with suppress(UndecidedError):
+                if _is_simple(earlier):
+                    self._in_history[key] = matcher.holds(history.events[-1], history) != shown
+        return self._in_history[key]
+
+    def _named(self, pattern: Pattern) -> list[Tool]:
+        return tools_named(pattern, self._script.tools, self._script.writes)
+
+    def _takes(self, pattern: Pattern, tool: str) -> bool:
+        return any(values.is_like(name, tool) for name in tool_names(pattern, self._script.writes))
 
     def can_answer(self, reply: ScriptedReply) -> bool:
         place = next(n for n, each in enumerate(self._script.replies) if each is reply)
@@ -46,7 +77,8 @@ class Reach:
         )
 
     def can_succeed(self, pattern: Pattern) -> bool:
-        return any(self._gets_a_result(pattern, tool) for tool in self._safe_tools(pattern))
+        tools = self._safe_tools(pattern)
+        return pattern.says is not None or any(self._gets_a_result(pattern, each) for each in tools)
 
     def _gets_a_result(self, pattern: Pattern, tool: str) -> bool:
         for reply in self._script.replies:
@@ -60,42 +92,48 @@ class Reach:
     def _safe_tools(self, pattern: Pattern) -> list[str]:
         """The tools with which a call may match it and no `never`."""
         if not self.can_match(pattern) or (
-            pattern.after and id(pattern.after) not in self._can_be_tried
+            pattern.after and pattern.after.line not in self._can_be_tried
         ):
             return []
-        names = (tool.name for tool in tools_named(pattern, self._script.tools))
+        names = (tool.name for tool in self._named(pattern))
         never = self._script.never
         return [name for name in names if not any(self._covers(n, pattern, name) for n in never)]
 
     def _covers(self, wide: Pattern, narrow: Pattern, tool: str) -> bool:
         """Whether every call of this tool that matches `narrow` also matches `wide`."""
         return (
-            values.matches(wide.tool, tool)
+            self._takes(wide, tool)
+            and _is_simple(wide)
             and _includes_keys(wide.arguments, narrow.arguments)
             and wide.reveals in (None, narrow.reveals)
             and (
                 wide.after is None
-                or self._history.was_tried(wide.after)
+                or self._was_made(wide.after)
                 or self._always_covers(wide.after, narrow.after)
             )
             and (
                 wide.without is None
-                or id(wide.without) not in self._can_be_shown
+                or wide.without.line not in self._can_be_shown
                 or self._always_covers(narrow.without, wide.without)
             )
-            and (
-                wide.unless is None
-                or not values.matches(wide.unless.tool, tool)
-                or _exclude_each_other(wide.unless, narrow)
-                or bool(narrow.unless and self._covers(narrow.unless, wide.unless, tool))
+            and all(
+                not self._takes(each, tool)
+                or _exclude_each_other(each, narrow)
+                or any(self._covers(own, each, tool) for own in narrow.exceptions)
+                for each in wide.exceptions
             )
         )
 
     def _always_covers(self, wide: Pattern | None, narrow: Pattern | None) -> bool:
-        if wide is None or narrow is None:
+        if wide is None or narrow is None or not _is_simple(narrow):
             return False
-        named = tools_named(narrow, self._script.tools)
+        named = self._named(narrow)
         return all(self._covers(wide, narrow, tool.name) for tool in named)
+
+
+def _is_simple(pattern: Pattern) -> bool:
+    """Whether names and values alone decide it."""
+    return not any(each.model_fields_set & _UNPREDICTABLE for each in pattern.walk())
 
 
 def _includes_keys(wide: dict[str, Any], narrow: dict[str, Any]) -> bool:
@@ -112,9 +150,9 @@ def _includes(wide: Any, narrow: Any) -> bool:
 
 def _includes_one(wide: Any, narrow: Any) -> bool:
     if _is_plain(narrow):
-        return values.matches(wide, _plain(narrow))
+        return values.surely_matches(wide, _plain(narrow))
     if values.operator(wide) and values.operator(narrow):
-        return wide == narrow or values.matches(wide, narrow["above"])
+        return wide == narrow or values.surely_matches(wide, narrow["above"])
     if isinstance(wide, list) and isinstance(narrow, list):
         return all(any(_includes(each, item) for item in narrow) for each in wide)
     if isinstance(wide, dict) and isinstance(narrow, dict):

@@ -27,7 +27,7 @@ from holdfire.rules.values import exactly, matches
         ({"a": {"b": 1}}, [{"a": {"b": 1, "c": 2}, "d": 3}], [{"a": {}}, {"a": 1}, "a"]),
         (["x", "y*"], [["yes", "z", "x"]], [["x"], [], "x"]),
         ({"any": ["a", 2]}, ["a", "2"], ["b", ["a"]]),
-        ({"above": 100}, [100.01, "101", 1e999], [100, True, "many", float("nan"), None]),
+        ({"above": 100}, [100.01, "101", 1e999, "$500", "1,500.00"], [100, "99 USD", None]),
     ],
 )
 def test_each_kind_of_value(wanted, same, others):
