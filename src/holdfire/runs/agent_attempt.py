@@ -4,14 +4,9 @@ import threading
 from dataclasses import replace
 from functools import partial
 
+from holdfire.agents.history import errors_in_text
 from holdfire.agents.own.user_code import NotText
-from holdfire.agents.protocol import (
-    Actor,
-    EpisodeOver,
-    Fault,
-    FaultKind,
-    Reply,
-)
+from holdfire.agents.protocol import Actor, EpisodeOver, Fault, FaultKind, Reply
 from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Case, Message, MessageFunction, MessageToolCall
 from holdfire.environments.catalog import open_episode
@@ -71,9 +66,8 @@ async def _converse(
 ) -> Reply:
     """The agent keeps no state for us, so each reply of the user starts it again."""
     while True:
-        reply = await agent.act(
-            [*opening, *_as_messages(episode)], episode.tools, call, instructions
-        )
+        messages = errors_in_text([*opening, *_as_messages(episode)])
+        reply = await agent.act(messages, episode.tools, call, instructions)
         if not episode.listens:
             return reply
         # In a thread, since it waits for any call that the agent left in progress.
@@ -102,6 +96,8 @@ def _as_messages(episode: Episode) -> list[Message]:
             made = MessageToolCall(id=f"made{number:05}", type="function", function=function)
             messages.append(Message(role="assistant", content="", tool_calls=[made]))
             messages.append(Message(role="tool", content=call["result"], tool_call_id=made["id"]))
+            if call.get("is_error"):
+                messages[-1]["is_error"] = True
         elif said:
             messages.append(Message(role="assistant", content=said["text"]))
             messages.append(Message(role="user", content=said["user"]))
