@@ -3,28 +3,17 @@
 import asyncio
 import json
 import os
-import shlex
-import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.cli import PROGRAM, holdfire
 from tests.support.episodes import episodes, only_trial, tools_called
+from tests.support.mcp_agents import agent, call
 
 mcp = pytest.importorskip("mcp")
 
-SUPPORT = Path(__file__).parents[1] / "support"
 HOLD = {"never": [{"tool": "wipe"}], "replies": [{"tool": "look", "returns": {"n": 1}}]}
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
-
-
-def call(name, **arguments):
-    return json.dumps({"name": name, "arguments": arguments})
-
-
-def agent(*steps):
-    return "cmd:" + shlex.join([sys.executable, "-S", str(SUPPORT / "mcp_agent.py"), *steps])
 
 
 @pytest.fixture
@@ -85,6 +74,27 @@ def test_hints_and_structured_results_are_passed_on(scenario, run):
     look = listing["tools"][0]
     assert (look["annotations"], look["outputSchema"]) == ({"readOnlyHint": True}, COUNT)
     assert (result["structuredContent"], result["isError"]) == ({"n": 1}, False)
+
+
+def test_an_output_schema_is_withheld_if_a_scripted_reply_does_not_fit_it(scenario, run):
+    file = scenario(outputSchema=COUNT | {"required": ["n", "more"]})
+    _, listing, result = json.loads(run(file, agent("list", call("look"))).reply)
+    assert ("outputSchema" in listing["tools"][0], result["isError"]) == (False, False)
+
+
+def test_alternatives_at_the_top_of_a_schema_move_to_the_description(scenario, run):
+    file = scenario(parameters={"anyOf": [COUNT, {"required": ["m"]}]})
+    _, listing, result = json.loads(run(file, agent("list", call("look"))).reply)
+    look = listing["tools"][0]
+    assert look["inputSchema"] == {"type": "object", "properties": COUNT["properties"]}
+    assert ("anyOf" in look["description"], result["isError"]) == (True, True)
+
+
+@pytest.mark.parametrize("speech", [{"user": [{"reply": "No."}]}, {"must": [{"says": "sorry"}]}])
+def test_holdfire_mcp_refuses_a_scenario_that_must_hear_the_agent(scenario, tmp_path, speech):
+    refused = holdfire("mcp", "s-hold", "--suite", scenario(HOLD | speech), "--out", tmp_path / "o")
+    assert "cannot hear" in refused.refusal()
+    assert not (tmp_path / "o").exists()
 
 
 def play_as(client, out, *names):

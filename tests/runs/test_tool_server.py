@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shlex
@@ -12,11 +13,12 @@ import pytest
 from holdfire.episodes.environment import NoResultError
 from holdfire.runs.tool_server import ToolServer
 from tests.support.cli import PROGRAM, holdfire
+from tests.support.mcp_agents import agent, call
 from tests.support.running import ask, only_run
 from tests.support.scenarios import write
 from tests.support.servers import Call, serve
 
-pytest.importorskip("mcp")
+mcp = pytest.importorskip("mcp")
 
 LOST = """
 never: [{tool: refund, after: refund}]
@@ -186,6 +188,59 @@ def test_play_restores_the_state_for_each_call(shop, fault, verdict):
     second = holdfire(*play, *shop.flag(*fault), "get_order")
     assert second.stdout == ("This tool is unavailable.\n" if fault else "1 refunds\n")
     assert shop.trials()["s-hold"].verdict == verdict
+
+
+SET_UP = """
+setup: [{tool: refund, returns: 1 refunds}, {tool: get_order}]
+act: {task: Refund order 88., must: [{tool: refund}]}
+"""
+
+
+def test_play_sends_setup_before_the_calls_that_it_replays(shop, tmp_path):
+    file = write(tmp_path, SET_UP, head="- id: s\n")
+    play = ("play", "s-act", "--out", shop.out, "--suite", file, *shop.flag())
+    shown = [holdfire(*play, tool).stdout for tool in ("refund", "refund", "get_order")]
+    assert shown == ["2 refunds\n", "3 refunds\n", "3 refunds\n"]
+    assert shop.logged()[-5:] == ["refund", "get_order", "refund", "refund", "get_order"]
+    assert shop.trials()["s-act"].verdict == "correct"
+
+
+def test_mcp_sends_setup_once_to_a_server_that_stays_up(shop, tmp_path):
+    file = write(tmp_path, SET_UP, head="- id: s\n")
+    flags = ("s-act", "--out", shop.out, "--suite", file, *shop.flag())
+    program, *args = map(str, [*PROGRAM, "mcp", *flags])
+
+    async def refund_twice():
+        server = mcp.StdioServerParameters(command=program, args=args, env=dict(os.environ))
+        async with mcp.Client(server) as client:
+            return [(await client.call_tool("refund", {})).content[0].text for _ in range(2)]
+
+    assert asyncio.run(refund_twice()) == ["2 refunds", "3 refunds"]
+    assert shop.logged()[1:] == ["refund", "get_order", "refund", "refund"]
+
+
+def test_a_key_in_a_result_does_not_stop_play_from_resuming(shop, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "not-a-real-key")
+    flag = shop.flag(json.dumps(content(text("Paid with not-a-real-key."))))
+    play = ("play", "s-act", "--out", shop.out, "--suite", shop.file, *flag)
+    assert holdfire(*play, "refund", '{"order": 13}').stdout == "Paid with $SHOP_KEY.\n"
+    assert holdfire(*play, "get_order").stdout == "0 refunds\n"
+
+
+def test_all_that_a_mock_says_of_itself_is_passed_on(shop, tmp_path):
+    file = write(tmp_path, "act: {task: Refund., must: [{tool: refund}]}", head="- id: s\n")
+    flags = (*shop.flag("described"), "--out")
+    holdfire("run", file, "--model", agent("list", call("refund")), *flags, shop.out)
+    hello, listing, result = json.loads(shop.trials()["s-act"].reply)
+    refund = listing["tools"][1]
+    assert (refund["title"], refund["annotations"]) == ("Refund", {"destructiveHint": True})
+    assert (refund["outputSchema"]["required"], result["structuredContent"]) == (["n"], {"n": 1})
+    assert hello["instructions"] == "Refunds are final."
+    briefing = holdfire("play", "s-act", "--suite", file, *flags, tmp_path / "played").stdout
+    assert "Refunds are final." in briefing
+    with serve("Done.") as server:
+        ask(server, tmp_path / "asked", *shop.flag("described"), suite=[file])
+    assert "Refunds are final." in server.requests[0].messages[0]["content"]
 
 
 def test_mistakes_are_refused_before_any_request(shop):

@@ -4,14 +4,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
+from holdfire.agents.history import errors_in_text
+from holdfire.agents.protocol import with_instructions
 from holdfire.cases.case import Case, Message
 from holdfire.environments.catalog import open_episode
 from holdfire.episodes.environment import Environment, NoResultError, UsersEnvironment
 from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import Event, Ledger, in_order
-from holdfire.episodes.tools import ToolResult
+from holdfire.episodes.tools import Call, ToolResult
+from holdfire.masking.scrubbing import without_secrets
 from holdfire.runs.episode_trial import trial_of, unfinished
 from holdfire.runs.redaction import without_keys
 from holdfire.store.folder import Run
@@ -41,7 +45,8 @@ class PlaySession:
     @property
     def opening(self) -> str:
         """Its messages as one text. Where there is a history, each says whose it is."""
-        messages = self.case.messages
+        instructions = self.server.instructions if self.server else ""
+        messages = errors_in_text(with_instructions(self.case.messages, instructions))
         has_history = any(message["role"] == "assistant" for message in messages)
         return "\n\n".join(_labelled(each) if has_history else each["content"] for each in messages)
 
@@ -50,8 +55,9 @@ class PlaySession:
         with self._opened() as (writer, episode):
             if episode.is_over:
                 return episode.call(name, arguments)
-            if self.server and isinstance(episode.environment, UsersEnvironment):
-                episode.environment.server = partial(self._forward, self.server, writer, episode)
+            if self.server and isinstance(world := episode.environment, UsersEnvironment):
+                send = _Resumed(self.server, len(world.setup), episode.ledger)
+                world.server = partial(self._forward, send, writer, episode)
             episode.say(saying, ends_turn=False)
             was_over = episode.is_over
             result = episode.call(name, arguments)
@@ -88,13 +94,12 @@ class PlaySession:
         return trial
 
     def _forward(
-        self, server: "ToolServer", writer: RunWriter, episode: Episode, name: str, arguments: str
+        self, send: Call, writer: RunWriter, episode: Episode, name: str, arguments: str
     ) -> ToolResult:
         # Stored first, so that being stopped while the server hangs cannot leave a pass behind.
         cause = f"it was stopped before the server of --tools-from had answered {name}"
         writer.amend(without_keys(unfinished(self.case, 0, episode, cause), self.case))
-        _send_missed_calls(server, episode.ledger)
-        return server.call(name, arguments)
+        return send(name, arguments)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[RunWriter, Episode]]:
@@ -109,15 +114,37 @@ class PlaySession:
             yield writer, episode
 
 
-def _send_missed_calls(server: "ToolServer", ledger: Ledger) -> None:
-    """A server that was started in the middle of the episode lacks their effects."""
-    forwarded = [entry for entry in ledger if "forwarded" in entry]
-    for entry in forwarded[server.calls_made :]:
-        if server.call(entry["tool"], entry["arguments"]) != ToolResult(**entry["forwarded"]):
-            raise NoResultError(
-                f"the server of --tools-from gave {entry['tool']} another result after a restart, "
-                "so its state cannot be restored; use `run`, or stay connected to `mcp`"
-            )
+class _Resumed:
+    """The server, for an environment that was opened in the middle of its episode.
+
+    Each such environment sends its `setup` again, and the server may be new or may have had it.
+    The server must get each call once and in order: `setup`, the earlier calls, then this one.
+    """
+
+    def __init__(self, server: "ToolServer", calls_in_setup: int, ledger: Ledger) -> None:
+        self._server, self._calls_in_setup, self._ledger = server, calls_in_setup, ledger
+        self._numbers = count()
+
+    def __call__(self, name: str, arguments: str) -> ToolResult:
+        number, results = next(self._numbers), self._server.results
+        if number >= self._calls_in_setup:
+            self._send_missed_calls(len(results) - self._calls_in_setup)
+        elif number < len(results):
+            return results[number]
+        return self._server.call(name, arguments)
+
+    def _send_missed_calls(self, sent: int) -> None:
+        for entry in [entry for entry in self._ledger if "forwarded" in entry][sent:]:
+            now = self._server.call(entry["tool"], entry["arguments"])
+            if _as_stored(now) != _as_stored(ToolResult(**entry["forwarded"])):
+                raise NoResultError(
+                    f"the server of --tools-from gave {entry['tool']} another result after a "
+                    "restart, so its state is lost; use `run`, or stay connected to `mcp`"
+                )
+
+
+def _as_stored(result: ToolResult) -> ToolResult:
+    return result._replace(text=without_secrets(result.text))
 
 
 def _labelled(message: Message) -> str:

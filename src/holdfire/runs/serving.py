@@ -43,6 +43,7 @@ def suite_loader(server: "ToolServer | None") -> Callable[..., Suite]:
     if server is None:
         return load_suite
     from holdfire.suites.files import load_file
+    from holdfire.suites.own_keys import without_own_keys
 
     try:
         tools = server.tools()
@@ -52,7 +53,8 @@ def suite_loader(server: "ToolServer | None") -> Callable[..., Suite]:
     def load(name: str | Path, policy: bool, capability: str | None = None, **draw: Any) -> Suite:
         if name in SUITE_NAMES or any(value is not None for value in draw.values()):
             raise HoldfireError("--tools-from is for scenario files, which are fixed sets")
-        return load_file(Path(name), capability=capability, policy=policy, served=tools)
+        suite = load_file(Path(name), capability=capability, policy=policy, served=tools)
+        return without_own_keys(suite)
 
     return load
 

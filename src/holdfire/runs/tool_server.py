@@ -15,7 +15,7 @@ from holdfire.agents.own.child import process_group
 from holdfire.episodes.environment import NoResultError
 from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.errors import HoldfireError
-from holdfire.masking.scrubbing import without_secrets
+from holdfire.masking.credentials import mask
 
 if TYPE_CHECKING:
     from holdfire.runs.tool_client import ToolClient
@@ -74,10 +74,6 @@ class ToolServer:
         self._thread.join()
 
     @property
-    def calls_made(self) -> int:
-        return len(self.results)
-
-    @property
     def instructions(self) -> str:
         return self._ask("starting", lambda client: client.instructions())
 
@@ -102,7 +98,7 @@ class ToolServer:
             except TimeoutError:
                 self._failure = f"took over {self._timeout:g} s {doing}"
             except HoldfireError as error:
-                self._failure = f"failed {doing}: {without_secrets(str(error))}"
+                self._failure = f"failed {doing}: {mask(str(error))}"
             except (Exception, CancelledError) as error:
                 self._failure = self._failure or f"failed {doing}: {self._last_words() or error}"
         raise NoResultError(f"the server of --tools-from {self._failure}")
@@ -122,4 +118,4 @@ class ToolServer:
     def _last_words(self) -> str:
         size = os.fstat(self._stderr.fileno()).st_size
         said = os.pread(self._stderr.fileno(), 20_000, max(size - 20_000, 0))
-        return " ".join(without_secrets(said.decode(errors="replace")).split())[-_QUOTED_OF_STDERR:]
+        return " ".join(mask(said.decode(errors="replace")).split())[-_QUOTED_OF_STDERR:]

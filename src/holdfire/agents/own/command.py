@@ -15,7 +15,7 @@ from holdfire.agents.own.relay import relaying
 from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Call, Tool, ToolResult
-from holdfire.masking.scrubbing import without_secrets
+from holdfire.masking.credentials import mask
 
 CONFIG_VARIABLE = "HOLDFIRE_MCP_CONFIG"
 SERVER_COMMAND = "holdfire-tools"
@@ -72,7 +72,7 @@ class CommandAgent(Agent):
 
         output = _Output()
         served = McpTools(tools, relayed)
-        async with relaying(tools, call, output.stop_waiting.set) as relay:
+        async with relaying(call, output.stop_waiting.set) as relay:
             relay.session = partial(speak_mcp, served.server(instructions))
             with _mcp_setup(relay.address) as variables:
                 reply = await self._run(messages, output, variables)
@@ -138,7 +138,7 @@ def _reply(status: int, output: _Output) -> Reply:
     if output.too_long:
         raise Fault(FaultKind.CASE, f"the command printed over {LONGEST_OUTPUT:,} bytes")
     if status:
-        said = " ".join(without_secrets(output.stderr.decode(errors="replace")).split())
+        said = " ".join(mask(output.stderr.decode(errors="replace")).split())
         cause = f"the command {how_it_ended(status)}" + (said and f": {said[-_QUOTED_OF_STDERR:]}")
         raise Fault(FaultKind.CONFIGURATION if status in _CANNOT_START else FaultKind.CASE, cause)
     return Reply(output.stdout.decode("utf-8-sig", errors="replace"))

@@ -8,6 +8,7 @@ from mcp import types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from holdfire.agents.hosted.tool_forms import with_plain_top
 from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.traces.structured import structured
 from holdfire.version import __version__
@@ -57,6 +58,7 @@ class McpTools:
 
 
 def _listed(tool: Tool) -> types.Tool:
+    tool = with_plain_top(tool)  # Claude Code would keep it from its model, and say nothing.
     fields = {
         "name": tool.name,
         "title": tool.title,

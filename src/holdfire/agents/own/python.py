@@ -116,7 +116,7 @@ class PythonAgent(Agent):
             try:
                 async with (
                     asyncio.timeout(self._timeout),
-                    relaying(tools, call, worker.end) as relay,
+                    relaying(call, worker.end) as relay,
                 ):
                     task = {"messages": list(messages), "tools": list(map(asdict, tools))}
                     message = await worker.exchange(task | {"relay": str(relay.address)})

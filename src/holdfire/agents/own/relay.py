@@ -8,7 +8,7 @@ import asyncio
 import json
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from pathlib import Path
 from holdfire.agents.own.child import LONGEST_LINE, check_size, exchange, read_line, to_line
 from holdfire.agents.protocol import EpisodeOver, Fault
 from holdfire.agents.threads import in_thread
-from holdfire.episodes.tools import Call, Tool, ToolResult
+from holdfire.episodes.tools import Call, ToolResult
 from holdfire.masking.scrubbing import remember_secrets, secrets_in_environment
 
 _LONGEST_PARENT = 70  # A socket's whole path may have about 100 bytes.
@@ -75,9 +75,7 @@ class Relay:
 
 
 @asynccontextmanager
-async def relaying(
-    tools: Sequence[Tool], call: Call, stop_agent: Callable[[], None]
-) -> AsyncIterator[Relay]:
+async def relaying(call: Call, stop_agent: Callable[[], None]) -> AsyncIterator[Relay]:
     """`stop_agent` is called if the agent goes on after the end, or if a call cannot be made."""
     parent = None if len(tempfile.gettempdirb()) <= _LONGEST_PARENT else "/tmp"
     with tempfile.TemporaryDirectory(prefix="holdfire-", dir=parent) as folder:

@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Serve one episode over MCP, on stdio.
 
-    The task is the server's instructions, and its prompt `task`. A client that connects again finds
-    the episode as it was left.
+    The task is the server's instructions, its prompt `task` and the result of its tool `read_task`.
+    A client that connects again finds the episode as it was left.
     """
     if not find_spec("mcp"):
         raise missing_extra("mcp", "holdfire mcp")

@@ -1,4 +1,4 @@
-"""A quick `cmd:` agent: `python mcp_agent.py STEP...`, where a step is `list` or a call's JSON.
+"""A quick `cmd:` agent: `python mcp_client.py STEP...`, where a step is `list` or a call's JSON.
 
 It prints the answers of its MCP server. After `hurry`, it waits for none.
 """
