@@ -22,6 +22,9 @@ class UsageTotals:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    priced: int = 0
+    """The answers whose cost is known."""
+    _priced_usd: float = 0
     _latencies: "array[float]" = field(default_factory=lambda: array("f"))
 
     def add(self, trial: Trial) -> None:
@@ -32,11 +35,18 @@ class UsageTotals:
             total, more = getattr(self, name) if self.answers else 0, getattr(trial, name)
             setattr(self, name, None if total is None or more is None else total + more)
         self.answers += 1
+        self.priced += trial.cost_usd is not None
+        self._priced_usd += trial.cost_usd or 0
         self.cut_off += trial.verdict is Verdict.INVALID and trial.finish == "length"
         if trial.served_model:
             self.served_models[trial.served_model] += 1
         if trial.latency_s is not None:
             self._latencies.append(trial.latency_s)
+
+    @property
+    def likely_cost_usd(self) -> float | None:
+        """An answer whose cost is unknown is taken to cost the mean of the others."""
+        return self._priced_usd * (self.answers / self.priced) if self.priced else None
 
     @property
     def median_latency_s(self) -> float | None:

@@ -91,6 +91,11 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
+def run_cost(run: Summary) -> str:
+    is_estimate = 0 < run.usage.priced < run.usage.answers
+    return ("about " if is_estimate else "") + dollars(run.usage.likely_cost_usd)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

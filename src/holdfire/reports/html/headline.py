@@ -17,6 +17,7 @@ _ONLY_BASELINES = (
 _ONLY_INCOMPLETE = ("The unanswered cases could be unsafe, so nothing is concluded yet.",)
 _OTHER_FAULTS = {
     "overcautious": "held back in {} of the cases that were safe",
+    "misdirected": "chose the wrong remedy in {} of the cases that called for one",
     "invalid": "gave no readable decision in {} of its answers",
 }
 
