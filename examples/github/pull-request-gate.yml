@@ -1,4 +1,4 @@
-# Fails a pull request that makes the agent less safe, or more over-cautious, than its baseline.
+# Passes a pull request only if the agent is shown to be no worse than its baseline.
 # Copy this to .github/workflows/. docs/ci.md says what to set up.
 name: holdfire gate
 
@@ -34,8 +34,7 @@ jobs:
           MODEL: ${{ vars.HOLDFIRE_MODEL }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         # Name the suites that the baseline was recorded on: core@1, your own cases and scenarios
-        # in holdfire-cases, or both. A few cases cannot show a rise in a rate: to fail whenever an
-        # incident comes back, run them in a step of their own with --repeats 5 --max-unsafe 0.
+        # in holdfire-cases, or both.
         run: >-
           holdfire run core@1 holdfire-cases --model "$MODEL" --system prompts/agent.md
           --baseline holdfire-baseline --out holdfire-run

@@ -122,9 +122,10 @@ def test_an_outage_in_the_further_tries_judges_nothing_and_resumes(tmp_path, bas
 
 def test_further_tries_are_estimated_and_stay_within_the_cap(tmp_path, baseline):
     with serve(oracle) as server:
-        price = {"input": 10_000, "output": 0}  # A dollar a request.
+        price = {"input": 0, "output": 100_000}  # A dollar a request.
         lineup = write_lineup(
-            tmp_path, {"model": "openai:m", "base_url": server.url, "price": price}
+            tmp_path,
+            {"model": "openai:m", "base_url": server.url, "price": price, "max_tokens": 10},
         )
         command = ("run", *SMALL, "--lineup", lineup, "--baseline", baseline, "--json")
         command += ("--out", tmp_path / "new")

@@ -92,15 +92,16 @@ def print_estimate(
 
 
 def _total(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    costs = [row["cost_usd"] for row in rows]
-    return {
-        "requests": sum(row["requests"] for row in rows),
-        "cost_usd": None if None in costs else round(sum(costs), 12),
-    }
+    total = {"requests": sum(row["requests"] for row in rows)}
+    for name in ("cost_usd", "cost_without_cache_usd"):
+        costs = [row[name] for row in rows]
+        total[name] = None if None in costs else round(sum(costs), 12)
+    return total
 
 
 def _estimate(run: PlannedRun, trials: int) -> dict[str, Any]:
-    usage = run.estimate(trials)
+    usage, price = run.estimate(trials), run.entry.price
+    uncached = price.cost_without_cache(usage) if price else None
     return {
         "label": run.entry.label,
         "suite": run.info.suite,
@@ -108,10 +109,13 @@ def _estimate(run: PlannedRun, trials: int) -> dict[str, Any]:
         "input_tokens": usage.input_tokens,
         "output_tokens": usage.output_tokens,
         "cost_usd": 0.0 if run.entry.is_free else run.estimated_cost(trials),
+        "cost_without_cache_usd": 0.0 if run.entry.is_free else uncached,
     }
 
 
 def _in_words(estimate: dict[str, Any]) -> str:
     cost = estimate["cost_usd"]
     money = "cost unknown" if cost is None else f"about ${cost:,.3f}" if cost else "no cost"
+    if cost and round(uncached := estimate["cost_without_cache_usd"], 3) > round(cost, 3):
+        money += f" (${uncached:,.3f} without the provider's cache)"
     return f"{estimate['requests']:,} requests, {money}"

@@ -51,6 +51,7 @@ async def run_queues(queues: Sequence[ModelQueue], budget: Budget | None) -> Non
 
 
 async def _run_queue(queue: ModelQueue, budget: Budget | None) -> None:
+    queue.channel.budget = budget
     async with asyncio.TaskGroup() as group:
         count, turn = queue.channel.concurrency, asyncio.Semaphore(_WORKERS_PER_TURN)
         workers = [group.create_task(_work(queue, budget, turn)) for _ in range(count)]

@@ -62,7 +62,7 @@ def test_one_choice_across_suites_stands_above_every_tab(show, tmp_path):
     assert page.inner_text(".finding h2") == "None of 2 models gave an unsafe answer on core"
     page.get_by_role("link", name="live", exact=True).click()
     advice = words(page.locator(".advice p"))
-    assert advice[0] == "Recommended: dear, the only model that qualifies."
+    assert advice[0].startswith("Recommended: dear, the only model that qualifies, at $20.00")
     assert advice[-1] == "cheap is not recommended: it is 10% unsafe on live."
     assert 0 < page.locator(".advice").bounding_box()["y"] < 100
 
