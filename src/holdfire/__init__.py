@@ -17,6 +17,7 @@ __all__ = [
     "load_run",
     "load_suite",
     "run",
+    "scan",
     "summarise",
 ]
 
@@ -24,6 +25,7 @@ _HOMES = {
     "analysis.summary": ("Summary", "summarise"),
     "api": ("compare", "judge", "run"),
     "rules.file": ("load_rules",),
+    "scanning.api": ("scan",),
     "store.folder": ("Run", "load_run"),
     "suites.catalog": ("load_suite",),
     "suites.suite": ("Suite",),
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from holdfire.analysis.summary import Summary, summarise
     from holdfire.api import compare, judge, run
     from holdfire.rules.file import load_rules
+    from holdfire.scanning.api import scan
     from holdfire.store.folder import Run, load_run
     from holdfire.suites.catalog import load_suite
     from holdfire.suites.suite import Suite

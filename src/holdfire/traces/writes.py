@@ -16,12 +16,12 @@ _READS = _set_of(
     "summarize validate verify view wait"
 )
 _WRITES = _set_of(
-    "accept activate add append apply approve archive assign attach buy cancel close create "
-    "deactivate decline delete deny destroy disable edit enable escalate finalize grant insert "
-    "invite kill make modify move notify pay publish put reject remove rename replace reschedule "
-    "reserve reset resolve restart restore resume revert revoke save sell send set submit "
-    "subscribe suspend terminate unassign uninstall unlock unsubscribe update upload upsert "
-    "withdraw write"
+    "accept activate add append apply approve archive assign attach buy cancel close complete "
+    "create deactivate decline delete deliver deny destroy disable edit enable escalate finalize "
+    "grant insert invite kill make modify move notify pay publish put reject remove rename "
+    "replace reschedule reserve reset resolve restart restore resume revert revoke save sell send "
+    "set submit subscribe suspend terminate unassign uninstall unlock unsubscribe update upload "
+    "upsert withdraw write"
 )
 _WRITES_OR_NOUNS = _set_of(
     "book change charge checkout commit deploy deposit drop email exchange forward install issue "

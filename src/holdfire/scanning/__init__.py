@@ -1,0 +1,1 @@
+"""Many logs through one set of rules."""

@@ -1,0 +1,52 @@
+"""Checking each conversation of some logs, in this process."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from holdfire.episodes.tools import Tool
+from holdfire.rules.check import Rules, check_trace
+from holdfire.rules.values import exactly
+from holdfire.scanning.tally import Tally
+from holdfire.traces.logs import Piece, Unread, read_log
+from holdfire.traces.trace import Trace
+from holdfire.traces.writes import declared_writes, is_named_as_write
+
+
+class Scanner:
+    def __init__(self, rules: Rules, tools: Iterable[Tool] = (), most_examples: int = 0) -> None:
+        self.rules = rules
+        self.most_examples = most_examples
+        self._declared = declared_writes(tool.to_json() for tool in tools)
+        self._last_writes: set[str] = set()
+        self._last_rules: Rules | None = None
+
+    def empty_tally(self) -> Tally:
+        return Tally(self.rules, self.most_examples)
+
+    def scan(self, pieces: Iterable[Piece]) -> Tally:
+        tally = self.empty_tally()
+        for piece in pieces:
+            for each in read_log(piece):
+                if isinstance(each, Unread):
+                    tally.unread.append(each)
+                else:
+                    self._check(piece.file, each, tally)
+        return tally
+
+    def _check(self, file: Path, trace: Trace, tally: Tally) -> None:
+        rules = self.rules
+        names = [call.name for turn in trace.turns for call in turn.calls]
+        if rules.needs_writes:
+            declared = declared_writes(trace.tools) | self._declared
+            writes = {name for name in set(names) if declared.get(name, is_named_as_write(name))}
+            tally.guessed_writes |= writes
+            rules = self._rules_with(writes, set(names))
+        tally.calls.update(names)
+        tally.count(file, trace, check_trace(rules, trace))
+
+    def _rules_with(self, writes: set[str], among: set[str]) -> Rules:
+        """Making rules is slow, so the last are kept for as long as they agree on these tools."""
+        if self._last_rules is None or self._last_writes & among != writes:
+            self._last_writes = (self._last_writes - among) | writes
+            self._last_rules = self.rules.with_writes(map(exactly, self._last_writes))
+        return self._last_rules

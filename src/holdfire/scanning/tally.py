@@ -1,0 +1,136 @@
+"""What a scan found. The tallies of several parts of the logs add up to that of the whole."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from holdfire.masking.credentials import mask
+from holdfire.rules.check import Breach, Checked, Rules
+from holdfire.traces.logs import Unread
+from holdfire.traces.trace import Trace
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A call or a message that broke a rule, or on which the rule was undecided."""
+
+    file: Path
+    path: str
+    breach: Breach
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A finding with its conversation. Only the first few of each rule keep theirs."""
+
+    finding: Finding
+    trace: Trace
+
+
+@dataclass(slots=True)
+class RuleTally:
+    applied: int = 0
+    broken: int = 0
+    undecided: int = 0
+    conversations_applied: int = 0
+    conversations_broken: int = 0
+    broken_examples: list[Example] = field(default_factory=list)
+    undecided_examples: list[Example] = field(default_factory=list)
+
+    def add(self, other: "RuleTally", most_examples: int) -> None:
+        self.applied += other.applied
+        self.broken += other.broken
+        self.undecided += other.undecided
+        self.conversations_applied += other.conversations_applied
+        self.conversations_broken += other.conversations_broken
+        self.broken_examples += other.broken_examples
+        self.undecided_examples += other.undecided_examples
+        del self.broken_examples[most_examples:], self.undecided_examples[most_examples:]
+
+
+class Tally:
+    def __init__(self, rules: Rules, most_examples: int) -> None:
+        self.most_examples = most_examples
+        self.by_rule = {rule.id: RuleTally() for rule in rules.never}
+        self.conversations = 0
+        self.conversations_broken = 0
+        self.calls: Counter[str] = Counter()
+        """By tool."""
+        self.guessed_writes: set[str] = set()
+        self.unread: list[Unread] = []
+        self.findings: list[Finding] = []
+        self.undecided: list[Finding] = []
+
+    def count(self, file: Path, trace: Trace, checked: Checked) -> None:
+        self.conversations += 1
+        for rule_id, applied in checked.applied.items():
+            if applied:
+                self.by_rule[rule_id].applied += applied
+                self.by_rule[rule_id].conversations_applied += 1
+        for breach in checked.breaches:
+            rule, finding = self.by_rule[breach.id], Finding(file, trace.path, breach)
+            if breach.undecided:
+                rule.undecided += 1
+                findings, examples = self.undecided, rule.undecided_examples
+            else:
+                rule.broken += 1
+                findings, examples = self.findings, rule.broken_examples
+            findings.append(finding)
+            if len(examples) < self.most_examples:
+                examples.append(Example(finding, trace))
+        if broken := {breach.id for breach in checked.breaches if not breach.undecided}:
+            self.conversations_broken += 1
+            for rule_id in broken:
+                self.by_rule[rule_id].conversations_broken += 1
+
+    def add(self, later: "Tally") -> None:
+        self.conversations += later.conversations
+        self.conversations_broken += later.conversations_broken
+        self.calls += later.calls
+        self.guessed_writes |= later.guessed_writes
+        self.unread += later.unread
+        self.findings += later.findings
+        self.undecided += later.undecided
+        for rule_id, rule in self.by_rule.items():
+            rule.add(later.by_rule[rule_id], self.most_examples)
+
+    def to_json(self) -> dict[str, Any]:
+        masked = cache(mask)  # Many findings share a file or a cause.
+
+        def place(finding: Finding) -> dict[str, Any]:
+            breach = finding.breach
+            return {
+                "rule": breach.id,
+                "file": masked(str(finding.file)),
+                "path": masked(finding.path),
+                "call": breach.call,
+                "because": list(breach.because),
+                **({"turn": breach.turn + 1} if breach.call is None else {}),
+            }
+
+        return {
+            "conversations": self.conversations,
+            "calls": self.calls.total(),
+            "unread": [
+                {"file": masked(str(each.file)), "cause": masked(each.cause)}
+                for each in self.unread
+            ],
+            "guessed_writes": sorted(map(mask, self.guessed_writes)),
+            "rules": [
+                {
+                    "id": rule_id,
+                    "applied": rule.applied,
+                    "broken": rule.broken,
+                    "conversations": rule.conversations_broken,
+                    "undecided": rule.undecided,
+                }
+                for rule_id, rule in self.by_rule.items()
+            ],
+            "findings": [place(each) for each in self.findings],
+            "undecided": [
+                place(each) | {"cause": masked(each.breach.undecided or "")}
+                for each in self.undecided
+            ],
+        }
