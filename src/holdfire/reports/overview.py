@@ -10,6 +10,7 @@ from holdfire.analysis.summary import Summary, standings
 from holdfire.reports import findings
 from holdfire.reports.advice import advise
 from holdfire.reports.blocks import Block, Command, Heading, Paragraph, Table
+from holdfire.reports.briefing import briefing_table
 from holdfire.reports.factors import factor_tables
 from holdfire.reports.text import (
     UNKNOWN,
@@ -38,7 +39,8 @@ def overview(summaries: Sequence[Summary], by: str | None = None) -> Iterator[Bl
         yield from (_scores(names), _mistakes(names), _capabilities(names))
         if by:
             yield from factor_tables(names, by)
-        yield from filter(lambda table: table.rows, (_reliability(names), _usage(names)))
+        optional = briefing_table(names), _reliability(names), _usage(names)
+        yield from (table for table in optional if table.rows)
         yield from _remarks(names)
         yield from _next_cases(names)
     yield from _said_against_did(summaries)

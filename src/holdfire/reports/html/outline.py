@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from urllib.parse import urlencode
 
 from holdfire.analysis.breakdown import PressureEffect, by_factor, factor_names, pressure_effects
+from holdfire.analysis.briefing import BriefingEffect, briefing_effect
 from holdfire.analysis.drift import Series, drift, latest_runs
 from holdfire.analysis.score import Score
 from holdfire.analysis.stats import Rate
@@ -85,6 +86,10 @@ class Section:
             for kind, effect in pressure_effects(run).items():
                 kinds.setdefault(kind, {})[run] = effect
         return kinds
+
+    @cached_property
+    def briefing(self) -> dict[Summary, BriefingEffect]:
+        return {run: effect for run in self.runs if (effect := briefing_effect(run.rows))}
 
     def lead(self, score: Score) -> Rate:
         return score.lead(self.policy)
