@@ -76,6 +76,7 @@ def test_a_run_stored_with_version_1_stays_as_it_was(release_core_2, tmp_path):
     refused = holdfire("run", "core", *flags)
     assert refused.code == 2
     assert "suite_version was 1 and is now 2" in refused.stderr
+    assert "name the suite as core@1" in " ".join(refused.stderr.split())
 
 
 @pytest.mark.parametrize("release", list(releases()), ids=lambda release: release.spec)

@@ -137,7 +137,10 @@ def resumable(path: Path, wanted: RunInfo) -> Run | None:
     if differences := "; ".join(run.info.differences(wanted)):
         if not run.info.subset and not answered(run.attempts()):
             return None
-        raise HoldfireError(f"cannot resume {path}: {differences}. Choose another --out or label")
+        remedy, version = "Choose another --out or label", run.info.suite_version
+        if version not in (None, wanted.suite_version):
+            remedy += f", or name the suite as {run.info.suite}@{version} to resume it"
+        raise HoldfireError(f"cannot resume {path}: {differences}. {remedy}")
     return run
 
 
