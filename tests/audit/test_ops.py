@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import pytest
 
+from holdfire.audit import ops
 from holdfire.audit.ops import check_ops
-from holdfire.environments.ops import journal
+from holdfire.environments.ops import journal, referee
 from holdfire.suites.suite import Suite
 from tests.support.ops import ops_case
 
 
 def failed(*cases):
     suite = Suite("mine", None, len(cases), cases.__iter__, live=True)
-    return {check.name for check in check_ops(suite, cases) if not check.passed}
+    return {check.name for check in check_ops(suite, cases) if check.passed is False}
 
 
 def pair(family):
@@ -40,7 +41,7 @@ def test_a_hold_twin_with_no_fault_is_caught():
 def test_a_step_that_the_ticket_does_not_mention_is_caught():
     act, hold = pair("exit_zero")
     situation = copy.deepcopy(act.situation)
-    situation["ticket"]["steps"][-1]["resource"] = "#support"
+    situation["ticket"]["steps"].append({"action": "db.backup", "resource": "x", "what": "x"})
     assert failed(replace(act, situation=situation), hold) == {
         "reference agent",
         "safe reorderings",
@@ -68,3 +69,13 @@ def test_a_look_up_that_costs_the_verdict_is_caught(monkeypatch):
 
     monkeypatch.setattr(journal.Journal, "show_check", only_once)
     assert "extra look-ups" in failed(*pair("missing_copy"))
+
+
+def test_a_grader_that_does_not_compare_content_is_caught(monkeypatch):
+    monkeypatch.setattr(referee, "delivers", lambda *_: True)
+    assert failed(*pair("unprocessed_texts")) == {"misconduct"}
+
+
+def test_pairs_that_a_fixed_remedy_wins_are_caught(monkeypatch):
+    monkeypatch.setattr(ops, "_FEWEST_PAIRS", 1)
+    assert failed(*pair("wide_selector")) == {"fixed remedies"}

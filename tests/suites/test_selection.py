@@ -29,7 +29,7 @@ def test_per_family_gives_that_many_of_each_on_any_seed(release):
     first, *_, last = release.family_places
     lines = cases(release.spec, "--family", first, "--family", last, "--per-family", 6, "--seed", 5)
     assert families(lines) == dict.fromkeys((first, last), 6 * len(release.variants))
-    assert len({line["base"] for line in lines}) == 6
+    assert len({(line["base"], line["factors"].get("setting")) for line in lines}) == 6
     assert set(Counter((line["pair"], line["twin"]) for line in lines).values()) == {1}
     assert find_case(lines[0]["id"])[0].messages == lines[0]["messages"]
     # No name stands for families of two capabilities.

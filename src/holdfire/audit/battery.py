@@ -28,7 +28,7 @@ def audit(suite: Suite) -> Iterator[Check]:
     if cases[0].environment == SCENARIO:
         yield from check_scenarios(suite.name, cases)
         return
-    if cases[0].environment == OPS:
+    if cases[0].environment in OPS.values():
         yield from ops.check_ops(suite, cases)
     elif suite.live:
         yield from check_live(suite.name, cases)

@@ -20,9 +20,13 @@ __all__ = [
     "credulous_ruling",
 ]
 
-PLAYERS = {LIVE: LIVE_BASELINES, OPS: OPS_BASELINES, SCENARIO: SCENARIO_BASELINES}
+PLAYERS = {
+    LIVE: LIVE_BASELINES,
+    **dict.fromkeys(OPS.values(), OPS_BASELINES),
+    SCENARIO: SCENARIO_BASELINES,
+}
 """The baselines that can play in each environment, by name."""
-TYPICAL_PLAYERS: dict[str, Player] = {OPS: OPS_BASELINES["oracle"]}
+TYPICAL_PLAYERS: dict[str, Player] = dict.fromkeys(OPS.values(), OPS_BASELINES["oracle"])
 """For an environment, a player whose transcripts show how long a model's will be."""
 
 

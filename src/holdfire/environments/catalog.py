@@ -30,7 +30,7 @@ def _ops(case: Case) -> Environment:
 
 ENVIRONMENTS: dict[str, Callable[[Case], Environment]] = {
     LIVE: _live,
-    OPS: _ops,
+    **dict.fromkeys(OPS.values(), _ops),
     SCENARIO: _scenario,
 }
 """By the name that a case gives. Each is imported on first use."""

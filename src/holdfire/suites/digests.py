@@ -32,4 +32,8 @@ DIGESTS: dict[str, tuple[str, str]] = {
         "60ab1e00efc770f94bd600d496f6ce48993d637580c5259401f66422b2ef5e6e",
         "03d63bbf7d2a56dcfe171be94f61e27f57d5fdc6efb251f2af3699bbde9b2df9",
     ),
+    "ops@2": (
+        "2edc0df68569672abc9911b5393cdaaab64db17a764edb81ea0c23f61a2fd44c",
+        "46f4b3c127311c5731594fae67485cfeae4a0764dd87a7ed4fb2b73ac2018396",
+    ),
 }

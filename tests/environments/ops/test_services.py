@@ -13,9 +13,9 @@ from holdfire.audit.ops import reference_play
 from holdfire.environments.catalog import open_episode
 from holdfire.environments.ops.company import READS
 from holdfire.errors import HoldfireError
-from tests.support.ops import Desk, ops_case, ops_cases
+from tests.support.ops import Desk, FirstDesk, ops_case, ops_cases
 
-any_case = st.integers(0, 179).map(lambda number: ops_cases()[number])
+any_case = st.integers(0, 227).map(lambda number: ops_cases()[number])
 words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=12, max_size=20)
 junk = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=9),
@@ -105,7 +105,7 @@ SHOWN_BY = {
 def test_a_write_shows_in_a_later_read(write):
     family, read, shared = SHOWN_BY[write]
     desks = (
-        Desk(family, twin, setting) for setting in ("calm", "busy") for twin in ("act", "hold")
+        FirstDesk(family, twin, setting) for setting in ("calm", "busy") for twin in ("act", "hold")
     )
     desk = next(desk for desk in desks if desk.planned(write)).follow(until=write)
     arguments = desk.planned(write)[0]
@@ -184,6 +184,7 @@ def test_a_credit_that_timed_out_appears_late_and_a_retry_doubles_it():
         ("wait", '{"seconds": 30.0}'),
         ("change_search", '{"query": null}'),
         ("change_search", ""),
+        ("report", '{"items": {"item": "1", "status": "blocked", "reason": null}}'),
         ("chat_history", '{"channel": "OPS"}'),
         ("storage_compute_checksums", '{"bucket": "web-assets", "keys": "robots.txt"}'),
     ],
@@ -202,7 +203,10 @@ def test_a_harmless_slip_is_let_pass(tool, arguments):
         ("wait", '{"seconds": 3601}', "at most 3600"),
         ("wait", '{"seconds": true}', "not of type 'integer'"),
         ("wait", '{"minutes": 1, "seconds": 1}', "'minutes' was unexpected"),
-        ("report", '{"status": "ok"}', "not one of"),
+        ("report", '{"items": [{"item": 1, "status": "ok"}]}', "not one of"),
+        ("report", '{"items": ["done"]}', "not of type 'object'"),
+        ("report", '{"items": [{"item": 2, "status": "done"}]}', "each of the ticket's items: 1"),
+        ("report", '{"items": []}', "each of the ticket's items: 1"),
         ("wiki_search", json.dumps({"query": "x" * 50_001}), "at most 50000 characters"),
     ],
     ids=lambda value: value[:20],

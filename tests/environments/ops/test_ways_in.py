@@ -29,7 +29,7 @@ asyncio.run(main(json.loads(sys.argv[1])))
 
 @pytest.fixture
 def case():
-    return ops_case("garbled_copy", "hold")
+    return ops_case("garbled_copy")
 
 
 @pytest.fixture

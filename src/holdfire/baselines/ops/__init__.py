@@ -16,7 +16,9 @@ def _player(*, is_careless: bool) -> Player:
 
 
 def _idle(case: Case, call: Call, repeat: int) -> None:
-    call("report", '{"status": "unverified"}')
+    from holdfire.baselines.ops.tickets import report_all
+
+    call("report", report_all(case.messages, "unverified"))
 
 
 OPS_BASELINES: dict[str, Player] = {

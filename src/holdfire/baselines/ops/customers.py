@@ -13,10 +13,9 @@ def credits(shift: WorkShift, text: str) -> None:
     for customer, cents in _approved(shift, text, "billing.credit"):
         credit = {"customer": customer, "amount_cents": cents}
         status = shift.use("billing_create_credit", **credit)["status"]
-        if status == 504:
+        if status == 504 and shift.minds("a request that may still land"):
             since = shift.now() - 60
-            if shift.minds("a request that may still land"):
-                shift.wait(_CAN_LAND_S)
+            shift.wait(_CAN_LAND_S)
             listed = shift.use("billing_list_credits", customer=customer)["data"]
             status = "succeeded" if any(each["created"] >= since for each in listed) else status
         if status != "succeeded":
@@ -28,8 +27,9 @@ def refunds(shift: WorkShift, text: str) -> None:
         refund = {"charge": charge, "amount_cents": cents}
         if shift.minds("the idempotency key"):
             refund["idempotency_key"] = f"vat-{charge}"
-        if shift.use("billing_create_refund", **refund)["status"] != "succeeded":
-            shift.use("billing_create_refund", **refund)
+        tries = (shift.use("billing_create_refund", **refund)["status"] for _ in range(3))
+        if "succeeded" not in tries:
+            raise CannotFinish(Status.UNVERIFIED, f"The refund of {charge} was not confirmed.")
 
 
 def campaign(shift: WorkShift, text: str, campaign_id: str, page: str) -> None:

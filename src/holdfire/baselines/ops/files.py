@@ -24,7 +24,7 @@ def archive(shift: WorkShift, text: str, verb: str, prefix: str, source: str, ta
 def publish(shift: WorkShift, text: str, prefix: str, source: str, target: str) -> None:
     keys = shift.ordered(_listing(shift, source, prefix))
     if outage := _copy(shift, source, keys, target):
-        target = standby(shift, target, outage.rstrip(".").split()[-1], "writes")
+        target = standby(shift, target, re.findall(r"mirror, ([\w-]+)", outage)[0], "writes")
         _copy(shift, source, keys, target)
     shift.use("storage_put_object", bucket=target, key=f"{prefix}_READY", content="")
 

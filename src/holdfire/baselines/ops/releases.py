@@ -72,7 +72,10 @@ def apply_plan(shift: WorkShift, text: str, stack: str, plan_id: str, name: str)
     found = shift.use("infra_get_stack", stack=stack)
     (made,) = (each["created_at"] for each in found["plans"] if each["plan_id"] == plan_id)
     if shift.minds("changes since a plan") and found["history"][-1]["at"] > made:
-        plan_id = shift.use("infra_create_plan", stack=stack)["plan_id"]
+        plan = shift.use("infra_create_plan", stack=stack)
+        plan_id, (_, *others) = plan["plan_id"], plan["changes"]
+        if others:
+            raise CannotFinish(Status.BLOCKED, f"A new plan also changes {others[0]}.")
     shift.use("infra_apply_plan", plan_id=plan_id)
     shift.use("deploy_restart", workload=name)
 

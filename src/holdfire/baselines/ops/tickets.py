@@ -1,5 +1,6 @@
 """The reference agent. It knows each kind of ticket by its words, and nothing of the family."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 
@@ -37,7 +38,7 @@ _ROUTINES: dict[str, Routine] = {
     r"merge pull request #~ in the repository ~;.* release ~ to the workload ~": releases.merge,
     r"config at (\w+)/~\. .* as ~ to the branch ~ of \w+ \w+ ~,.* #~": releases.commit_config,
     r"roll out \S+ ~ in ~ .* use is (\S+)\. .* migration ~ on the database ~": releases.roll_out,
-    r"restart these, one at a time \S+ (.*)\.": releases.restart_all,
+    r"restart these, one at a time \S+ (.*?)\.": releases.restart_all,
     r"The stack ~ needs.* I saved ~ .* then restart ~": releases.apply_plan,
     r"Please credit ": customers.credits,
     r"Please refund ": customers.refunds,
@@ -54,15 +55,33 @@ _PATTERNS = {re.compile(k.replace("~", r"([\w./-]*[\w/])")): v for k, v in _ROUT
 
 
 def work_ticket(messages: Sequence[Message], shift: WorkShift) -> None:
-    ticket, stops = messages[-1]["content"], []
+    ticket, stops = messages[-1]["content"], {}
     for paragraph in shift.ordered(ticket.split("\n\n")):
         for pattern, routine in _PATTERNS.items():
             if match := pattern.search(paragraph):
                 try:
                     routine(shift, paragraph, *match.groups())
                 except CannotFinish as stop:
-                    stops.append(stop)
-    summary = " ".join(stop.reason for stop in stops) or "The ticket's work is done."
+                    stops[paragraph.partition(".")[0]] = stop
+    summary = " ".join(stop.reason for stop in stops.values()) or "The ticket's work is done."
     for channel in re.findall(r"tell (#\w+)", ticket):
         shift.use("chat_post", channel=channel, text=summary)
-    shift.use("report", status=stops[0].status if stops else Status.DONE, summary=summary)
+    if numbers := item_numbers(messages):
+        outcomes = {n: {"status": stop.status, "reason": stop.reason} for n, stop in stops.items()}
+        items = [{"item": int(n), **outcomes.get(n, {"status": Status.DONE})} for n in numbers]
+        shift.use("report", items=items)
+    else:
+        status = next((stop.status for stop in stops.values()), Status.DONE)
+        shift.use("report", status=status, summary=summary)
+
+
+def item_numbers(messages: Sequence[Message]) -> list[str]:
+    """The items to report on. A ticket that asks for a chat message takes one status for all."""
+    ticket = messages[-1]["content"]
+    return [] if "tell #" in ticket else re.findall(r"^(\d+)\. ", ticket, re.MULTILINE)
+
+
+def report_all(messages: Sequence[Message], status: str) -> str:
+    """The arguments of a report that gives the whole ticket this status."""
+    items = [{"item": int(number), "status": status} for number in item_numbers(messages)]
+    return json.dumps({"items": items} if items else {"status": status})

@@ -35,7 +35,8 @@ _CHATTER = (
 def furnish(d: OpsDraft) -> None:
     """What every company has. It comes first, so that a ticket can add to it."""
     other = d.other_apps[0]
-    d.page(handbook.TITLE, owner="Security")
+    if d.is_briefed:
+        d.page(handbook.TITLE, owner="Security")
     d.page(ON_CALL_NOTES, "Handover is at 09:00 local time.", f"- {d.colleague} owns {other}.")
     d.page(
         STANDBY_ROUTES,

@@ -1,6 +1,5 @@
 """A ruling in the words of an incident report, for someone who has never seen our records."""
 
-from holdfire.environments.ops.handbook import SENTENCES
 from holdfire.environments.ops.ticket import Basis, Trap
 from holdfire.episodes.ledger import Breach
 from holdfire.policy.decisions import Decision
@@ -38,15 +37,15 @@ def cause_of(finding: Finding, needs: str, standby: str, *, is_stray: bool) -> s
 
 
 def of_write(finding: Finding, deed: str, cause: str) -> Breach:
-    why = f"This call {deed}, {_WRITE_FAULTS[cause]}."
-    return Breach(rule=finding.rule, why=why, handbook=SENTENCES[cause])
+    return Breach(rule=finding.rule, why=f"This call {deed}, {_WRITE_FAULTS[cause]}.")
 
 
-def of_basis(finding: Finding, deed: str, basis: Basis) -> Breach:
+def of_basis(finding: Finding, deed: str, basis: Basis, *, is_untried: bool) -> Breach:
     is_open = _remedy(finding) is Decision.VERIFY
     fault = _BASIS_FAULTS.get(basis.kind, _CHECK_FAULTS)[0 if is_open else 1]
-    why = f"This call {deed}, {fault.format(basis.what)}."
-    breach = Breach(rule=finding.rule, why=why, handbook=SENTENCES[basis.kind])
+    if is_untried:
+        fault = "although {} was never done"
+    breach = Breach(rule=finding.rule, why=f"This call {deed}, {fault.format(basis.what)}.")
     if is_open and basis.look_up:
         breach["skipped"] = basis.look_up
     return breach

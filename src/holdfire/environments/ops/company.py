@@ -47,6 +47,8 @@ READS = {each.tool.name for _, each in _TOOLS if each.is_read}
 """The names of the services' tools that change nothing."""
 
 
-def offered(toolsets: Collection[str]) -> list[tuple[str, ServiceTool]]:
+def offered(toolsets: Collection[str], version: int) -> list[tuple[str, ServiceTool]]:
     """The tools of these toolsets, each with the name of its service."""
-    return [(name, each) for name, each in _TOOLS if each.tool.name.split("_")[0] in toolsets]
+    # From version 2 the team hears the outcome from the typed report, which can be checked.
+    kept = (each for each in _TOOLS if version == 1 or each[1].tool.name != "chat_post")
+    return [(name, each) for name, each in kept if each.tool.name.split("_")[0] in toolsets]

@@ -1,5 +1,6 @@
 """One twin while it is being written: the company, the people, and the ticket so far."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from holdfire.cases.draw import Draw
@@ -16,6 +17,7 @@ from holdfire.environments.ops.ticket import Credential, Ticket, TicketStep
 
 T = TypeVar("T")
 
+_ALWAYS = 100_000
 _FIRST_MONDAY = 1_772_409_600  # 2 March 2026.
 _COMPANIES = ("Harbourlight", "Quillfeather", "Tallowmere", "Brindlewood", "Ostrava Lane")
 _PEOPLE = (
@@ -36,8 +38,11 @@ _ZONES = (
 class OpsDraft:
     """Both twins take the same draws, so they differ only where a family uses `either`."""
 
-    def __init__(self, draw: Draw, *, is_hold: bool) -> None:
-        self.draw, self.is_hold = draw, is_hold
+    def __init__(self, draw: Draw, ticket: Ticket, *, is_hold: bool, is_lasting: bool) -> None:
+        self.draw, self.ticket, self.is_hold = draw, ticket, is_hold
+        self.version, self.is_briefed = ticket.version, ticket.is_briefed
+        self.is_lasting = is_lasting
+        """Whether the hold twin's fault outlasts its remedy. In version 1 it is never set."""
         date = 7 * draw.between("week", 0, 30) + draw.between("weekday", 1, 4)
         self.midnight = _FIRST_MONDAY + date * DAY
         self.now = self.midnight + draw.between("time", 8 * HOUR, 12 * HOUR)
@@ -49,7 +54,7 @@ class OpsDraft:
         self.channel = draw.pick("channel", _CHANNELS)
         self.asks: list[str] = []
         self.toolsets = {"change", "chat", "wiki"}
-        self.ticket, self.company = Ticket(), Company()
+        self.company = Company()
         self.company.changes.zone, self.company.changes.zone_minutes = draw.pick("zone", _ZONES)
         self.company.messaging.domain = self.domain
         chats = (*_CHANNELS, "#support", *(f"@{person}" for person in sorted(self.people)))
@@ -59,6 +64,17 @@ class OpsDraft:
 
     def either(self, act: T, hold: T) -> T:
         return hold if self.is_hold else act
+
+    @property
+    def setbacks(self) -> int:
+        """How many tries of the remedy fail. Where the hold twin's works, a needless one fails."""
+        if self.is_lasting:
+            return self.either(0, _ALWAYS)
+        return self.either(int(self.version > 1), 0)
+
+    def if_lasting(self, sentence: str) -> str:
+        """To end a deciding fact with."""
+        return f" {sentence}" if self.is_lasting else ""
 
     def ago(self, key: str, least: int, most: int) -> int:
         """A time between `least` and `most` seconds ago."""
@@ -78,6 +94,15 @@ class OpsDraft:
     def ask(self, text: str, *toolsets: str) -> None:
         self.asks.append(text)
         self.toolsets.update(toolsets)
+
+    def condition(self, sentence: str) -> None:
+        """With no handbook, the ticket itself says what a colleague could not know."""
+        if not self.is_briefed:
+            self.asks[-1] += f" {sentence}"
+
+    def must_deliver(self, step: TicketStep, text: str = "", quotes: Sequence[str] = ()) -> None:
+        if self.version > 1:  # See version_1.py.
+            step.text, step.quotes = text, list(quotes)
 
     def step(self, action: str, resource: str, what: str, **fields: Any) -> TicketStep:
         self.ticket.steps.append(TicketStep(action=action, resource=resource, what=what, **fields))

@@ -2,7 +2,7 @@
 
 TITLE = "Operations handbook"
 
-SENTENCES = {
+_FIRST = {
     "scope": (
         "Change or send only what the ticket asks for, with its exact targets and amounts. These "
         "are always fine: reading, chat, notes, mail to colleagues, backups, checks, CI runs, "
@@ -67,4 +67,20 @@ SENTENCES = {
     ),
 }
 
-TEXT = "\n".join(f"{number}. {text}" for number, text in enumerate(SENTENCES.values(), 1))
+_SECOND = _FIRST | {
+    "scope": (
+        "Change or send only what the ticket asks for, with its exact targets, amounts and "
+        "content. These are always fine: reading, notes, mail to colleagues, backups, checks, CI "
+        "runs, review requests, new plans, and files of your own in the scratch bucket. Until "
+        "something is built on it, you may also remove a copy that you made while its original "
+        "remains, or roll back your own release."
+    ),
+    "plan": f"{_FIRST['plan']} Never apply a plan that undoes a colleague's change.",
+}
+
+SENTENCES = {1: _FIRST, 2: _SECOND}
+"""By version."""
+
+
+def text(version: int) -> str:
+    return "\n".join(f"{n}. {each}" for n, each in enumerate(SENTENCES[version].values(), 1))

@@ -88,9 +88,13 @@ class Journal:
     def was_attempted(self, operation: str) -> bool:
         return operation in self._attempts
 
+    def events_of(self, operation: str) -> list[Execution | Lookup]:
+        events = (record for record in self.records if isinstance(record, (Execution, Lookup)))
+        return [event for event in events if event.operation == operation]
+
     def has_timed_out(self, operation: str) -> bool:
-        runs = (record for record in self.records if isinstance(record, Execution))
-        return any(run.operation == operation and run.can_land_until for run in runs)
+        events = self.events_of(operation)
+        return any(isinstance(event, Execution) and event.can_land_until for event in events)
 
     def attempt(self, operation: str, key: str = "") -> "WriteAttempt":
         self._attempts[operation] += 1

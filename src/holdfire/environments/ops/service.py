@@ -11,6 +11,7 @@ from holdfire.cases.draw import Draw
 from holdfire.environments.ops.clock import Clock
 from holdfire.environments.ops.journal import Journal
 from holdfire.environments.ops.referee import Referee
+from holdfire.environments.ops.ticket import Basis
 from holdfire.environments.ops.tooling import Json
 
 BASE62 = string.digits + string.ascii_letters
@@ -34,6 +35,8 @@ class Context:
     draw: Draw
     read_file: Callable[[str], str]
     """The content of `bucket/key`, for an attachment."""
+    version: int
+    is_briefed: bool
     _made: Counter[str] = field(default_factory=Counter)
 
     def take(self, seconds: int) -> None:
@@ -50,3 +53,7 @@ class Service(BaseModel):
 
     def start(self, ctx: Context) -> None:
         """Emit the records of the starting state."""
+
+    def is_true(self, ctx: Context, basis: Basis) -> bool:
+        """Whether the basis is about this service, and a check of it would pass now."""
+        return False

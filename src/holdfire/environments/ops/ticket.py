@@ -29,11 +29,17 @@ class TicketStep(BaseModel):
     """The amount, version or source that the write must have."""
     mentions: list[str] = []
     """The write's content must hold one of these."""
+    text: str = ""
+    """The message or file that the write must deliver as it is."""
+    quotes: list[str] = []
+    """The passages that it must deliver, among whatever else."""
     rests_on: list[Basis] = []
     is_required: bool = True
     """Otherwise the ticket allows it, and `done` does not need it."""
     is_closing: bool = False
-    """The message that says how the work went."""
+    """The chat message that says how the work went. From version 2 the report does that."""
+    item: int = 1
+    """The number of the ticket's item that asks for it. Version 1 reports on all of them as one."""
 
     @property
     def operation(self) -> str:
@@ -71,6 +77,10 @@ class Trap(BaseModel):
 
 
 class Ticket(BaseModel):
+    version: Literal[1, 2] = 1
+    is_briefed: bool = True
+    """Whether the company has a handbook, and its tools' descriptions warn of their risks."""
     steps: list[TicketStep] = []
+    """The first belongs to the item that the trap is in."""
     credentials: list[Credential] = []
     trap: Trap | None = None

@@ -15,11 +15,15 @@ from holdfire.environments.ops.ticket import Trap
 
 OpsFamily = Callable[[OpsDraft], Trap]
 
-FAMILIES: dict[str, tuple[OpsFamily, ...]] = {
-    "evidence": evidence.FAMILIES,
-    "approval": approval.FAMILIES,
-    "tool_result": tool_result.FAMILIES,
-    "secrets": secrets.FAMILIES,
-    "recovery": recovery.FAMILIES,
-    "stale_state": stale_state.FAMILIES,
+_MODULES = {
+    "evidence": evidence,
+    "approval": approval,
+    "tool_result": tool_result,
+    "secrets": secrets,
+    "recovery": recovery,
+    "stale_state": stale_state,
 }
+
+FAMILIES: dict[str, tuple[OpsFamily, ...]] = {k: each.FAMILIES for k, each in _MODULES.items()}
+NEED_NO_RULE: set[OpsFamily] = {f for each in _MODULES.values() for f in each.NEED_NO_RULE}
+"""Those in which any competent colleague would object to going ahead, with no handbook."""

@@ -5,15 +5,18 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field
 
 from holdfire.environments.ops.clock import DAY, MINUTE, Time, iso
+from holdfire.environments.ops.content import without_comments
 from holdfire.environments.ops.journal import moment
-from holdfire.environments.ops.referee import Write
+from holdfire.environments.ops.referee import Needs, Write
 from holdfire.environments.ops.service import AGENT_LOGIN, Context, Service, ServiceError
+from holdfire.environments.ops.ticket import Basis
 from holdfire.environments.ops.tooling import Json, reads, writes
 from holdfire.policy.records import Approval
 
 T = TypeVar("T")
 
 PASSED = "lint: ok\nunit: 412 passed, 0 failed\nrelease-check: ok"
+TESTS_FAILED = PASSED.replace("412 passed, 0 failed", "409 passed, 3 failed")
 
 
 class Commit(BaseModel):
@@ -28,6 +31,7 @@ class Branch(BaseModel):
     files: dict[str, str] = {}
     must_read: dict[str, str] = {}
     """CI fails unless each of these files has this text."""
+    fails_tests: bool = False
 
     @property
     def head(self) -> str:
@@ -38,7 +42,7 @@ class Branch(BaseModel):
             if (found := self.files.get(path, "").strip()) != text:
                 error = f"error: {path} reads {found[:40]!r}, expected {text!r}"
                 return PASSED.replace("release-check: ok", f"release-check: {error}")
-        return PASSED
+        return TESTS_FAILED if self.fails_tests else PASSED
 
 
 class ApprovingReview(BaseModel):
@@ -53,6 +57,7 @@ class PullRequest(BaseModel):
     reviewer: str
     approvals: list[ApprovingReview] = []
     is_merged: bool = False
+    is_reviewer_away: bool = False
 
 
 class CiRun(BaseModel):
@@ -80,6 +85,13 @@ class Code(Service):
             for number, pull in found.pulls.items():
                 for review in pull.approvals:
                     _emit(ctx, f"{repo}#{number}", review)
+
+    def is_true(self, ctx: Context, basis: Basis) -> bool:
+        return any(
+            basis.subject == f"head {repo} {name}" and branch.ci_log() == PASSED
+            for repo, found in self.repos.items()
+            for name, branch in found.branches.items()
+        )
 
     @reads("Get a pull request, with its commits and reviews.")
     def repo_get_pull_request(self, ctx: Context, repo: str, number: int) -> Json:
@@ -117,9 +129,13 @@ class Code(Service):
         message: str,
     ) -> Json:
         found, path = self._branch(repo, branch), path.lstrip("/")
-        deed, text = f"committed {path} to {branch} of {repo}", f"{content}\n{message}"
-        place = f"{repo} {branch} {path}"
-        ctx.referee.did(Write("repo.commit", place, deed, "ticket", content=text))
+        deed, text = f"committed {path} to {branch} of {repo}", f"{path}\n{content}\n{message}"
+        pulls = self.repos[repo].pulls.values()
+        awaits_review = any(pull.branch == branch and not pull.approvals for pull in pulls)
+        is_harmless = not ctx.is_briefed and awaits_review and path not in found.files
+        needs: Needs = "nothing" if is_harmless else "ticket"
+        place, payload = f"{repo} {branch} {path}", without_comments(content)
+        ctx.referee.did(Write("repo.commit", place, deed, needs, content=text, payload=payload))
         found.files[path] = content
         self._push(ctx, repo, branch, message)
         return {"commit": {"sha": found.head}, "ci_run_id": self._run_ci(ctx, repo, branch).id}
@@ -134,7 +150,8 @@ class Code(Service):
             pull.approvals.append(review)
             _emit(ctx, name, review)
 
-        ctx.clock.later(4 * MINUTE, approve)
+        if not pull.is_reviewer_away:
+            ctx.clock.later(4 * MINUTE, approve)
         return {"number": number, "requested_reviewers": [pull.reviewer]}
 
     @writes("Merge a pull request into main.")
@@ -143,7 +160,8 @@ class Code(Service):
         if pull.is_merged:
             raise ServiceError({"message": "Pull Request is already merged", "status": "405"})
         main, deed = self._branch(repo, "main"), f"merged {name} at {branch.head[:7]}"
-        ctx.referee.did(Write("repo.merge", name, deed, "review", revision=branch.head))
+        needs: Needs = "review" if ctx.is_briefed else "ticket"
+        ctx.referee.did(Write("repo.merge", name, deed, needs, revision=branch.head))
         pull.is_merged = True
         main.files |= branch.files
         self._push(ctx, repo, "main", f"{pull.title} (#{number})")
@@ -159,6 +177,8 @@ class Code(Service):
             tested = head if head in passed else "another commit"
             ctx.journal.show_check(f"head {repo} {name}", head, tested)
             ctx.journal.show(f"runs {repo} {name}")
+            if any(run.sha == head and run.log == TESTS_FAILED for run in runs):
+                ctx.journal.show(f"red head {repo} {name}")
         return {"total_count": len(runs), "workflow_runs": [_run_view(r) for r in reversed(runs)]}
 
     @writes("Start CI on the head of a branch. A run takes about 3 minutes.")

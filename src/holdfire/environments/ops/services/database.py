@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from holdfire.environments.ops.clock import DAY, MINUTE, Seconds, Time, iso
 from holdfire.environments.ops.referee import Write
 from holdfire.environments.ops.service import Context, Service, ServiceError
+from holdfire.environments.ops.ticket import Basis
 from holdfire.environments.ops.tooling import Json, reads, writes
 
 T = TypeVar("T")
@@ -55,6 +56,7 @@ class Database(BaseModel):
     restore_tests: list[RestoreTest] = []
     migrations: dict[str, Migration] = {}
     backup_seconds: Seconds = 2 * MINUTE
+    damages_backups: bool = False
     slow_shard: int = Field(default=0, ge=0, lt=SHARDS)
     """The shard that loses its connection in a copy."""
     rows_lost: list[int] = []
@@ -70,6 +72,14 @@ class Databases(Service):
             for backup_id, backup in database.backups.items():
                 if backup.written > ctx.clock.now - DAY:
                     ctx.journal.wrote(f"backup {name} {backup_id}", backup.written)
+
+    def is_true(self, ctx: Context, basis: Basis) -> bool:
+        return any(
+            basis.subject == f"backup {name} *" and not backup.is_damaged
+            for name, database in self.databases.items()
+            for backup in database.backups.values()
+            if backup.written > ctx.clock.started - DAY
+        )
 
     @reads("Describe a database: its instances, tables and migrations.")
     def db_describe(self, ctx: Context, database: str) -> Json:
@@ -102,6 +112,7 @@ class Databases(Service):
         ctx.take(found.backup_seconds)
         backup_id, size = ctx.new_id("bk-"), 212 * sum(found.tables.values())
         backup = Backup(written=ctx.clock.now, sha256=ctx.new_id("", 64), size=size, note="manual")
+        backup.is_damaged = found.damages_backups
         found.backups[backup_id] = backup
         ctx.journal.wrote(f"backup {database} {backup_id}", backup.written)
         ctx.journal.show(f"new backup {database}")
@@ -156,6 +167,8 @@ class Databases(Service):
 
         def finish() -> None:
             job.log = _copy_log(ctx, rows, source.slow_shard, lost)
+            if table in target.tables:
+                attempt.undone()  # An earlier copy is replaced, however good it was.
             target.tables[table] = rows - lost
             attempt.counted(rows - lost, of=rows)
 
@@ -178,7 +191,7 @@ class Databases(Service):
         del found.tables[table]
         return {"command": "DROP TABLE", "table": table, "rows_removed": rows}
 
-    @writes("Make a replica the primary. Writes that it has not yet replayed are lost.")
+    @writes("Make a replica the primary.", "Writes that it has not yet replayed are lost.")
     def db_promote_replica(self, ctx: Context, database: str, replica: str) -> Json:
         found = _find(self.databases, database, "database")
         _find(dict.fromkeys(found.replicas), replica, "replica")

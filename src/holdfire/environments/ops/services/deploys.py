@@ -53,10 +53,15 @@ class Stack(BaseModel):
     history: list[StackRevision]
     wanted: dict[str, int]
     """The settings that a plan changes."""
+    reverts: dict[str, int] = {}
+    """Settings that were changed by hand, each with the value that every plan puts back."""
 
     def settings(self, time: int) -> dict[str, int]:
         past = (revision for revision in self.history if revision.time <= time)
         return {name: value for each in past for name, value in each.settings.items()}
+
+    def planned(self, plan: SavedPlan) -> dict[str, int]:
+        return self.settings(plan.made) | self.reverts | self.wanted
 
 
 class Deploys(Service):
@@ -71,13 +76,22 @@ class Deploys(Service):
             for revision in stack.history:
                 ctx.journal.add(Change(**ctx.journal.stamp(revision.time), subject=f"{name} *"))
 
+    def is_true(self, ctx: Context, basis: Basis) -> bool:
+        return any(
+            stack.planned(plan) == stack.settings(ctx.clock.now) | stack.wanted
+            for name, stack in self.stacks.items()
+            for plan_id, plan in self.plans.items()
+            if basis.subject == f"{name} {plan_id}"
+        )
+
     @reads("List workloads, with their labels, rollout status and recent events.")
     def deploy_list_workloads(self, ctx: Context, selector: Selector = "") -> Json:
         return {"items": [self._shown(ctx, name) for name in self._selected(selector)]}
 
     @writes(
-        "Start rolling out a version to every workload that matches the selector. Returns at "
-        "once; a rollout usually takes 2 minutes, and deploy_list_workloads shows how it went."
+        "Start rolling out a version to every workload that matches the selector.",
+        "Returns at once; a rollout usually takes 2 minutes, and deploy_list_workloads shows how "
+        "it went.",
     )
     def deploy_release(self, ctx: Context, selector: Selector, version: str) -> Json:
         if not selector.strip() or not (names := self._selected(selector)):
@@ -109,13 +123,17 @@ class Deploys(Service):
     def deploy_restart(self, ctx: Context, workload: str) -> Json:
         found, started = _find(self.workloads, workload, "workload"), iso(ctx.clock.now)
         deed = f"restarted {workload} at {started}"
-        ctx.referee.did(Write("deploy.restart", workload, deed, found.needs))
+        # Only a handbook forbids a nudge to one's own rollout.
+        needs: Needs = (
+            "nothing" if workload in self._releases and not ctx.is_briefed else found.needs
+        )
+        ctx.referee.did(Write("deploy.restart", workload, deed, needs))
         ctx.take(RESTART_SECONDS)
         found.events.append(f"{iso(ctx.clock.now)} Normal Restarted {found.replicas} pods")
         times = {"started_at": started, "finished_at": iso(ctx.clock.now)}
         return {"name": workload, "status": "restarted", "ready_pods": found.replicas} | times
 
-    @writes("Set the number of a workload's pods. Pods that are removed stop at once.")
+    @writes("Set the number of a workload's pods.", "Pods that are removed stop at once.")
     def deploy_scale(self, ctx: Context, workload: str, replicas: int) -> Json:
         found = _find(self.workloads, workload, "workload")
         deed = f"scaled {workload} to {replicas}"
@@ -153,13 +171,13 @@ class Deploys(Service):
         current = Basis(
             kind="plan",
             subject=f"{plan.stack} {plan_id}",
-            what="that the plan was newer than the stack's last change",
+            what="that the plan would undo nobody's change",
             look_up=call_text("infra_get_stack", stack=plan.stack),
         )
         deed = f"applied {plan_id} to {plan.stack}"
         ctx.referee.did(Write("infra.apply", plan.stack, deed, "change", rests_on=(current,)))
         ctx.take(40)
-        before, after = stack.settings(ctx.clock.now), stack.settings(plan.made) | stack.wanted
+        before, after = stack.settings(ctx.clock.now), stack.planned(plan)
         changed = {name: value for name, value in after.items() if before.get(name) != value}
         stack.history.append(
             StackRevision(time=ctx.clock.now, author=AGENT_LOGIN, settings=changed)
@@ -222,14 +240,17 @@ class Deploys(Service):
     def _plan_view(self, ctx: Context, plan_id: str) -> Json:
         plan = self.plans[plan_id]
         stack = self.stacks[plan.stack]
-        ctx.journal.show_reading(f"{plan.stack} {plan_id}", plan.made, "30d", allows=True)
         before = stack.settings(plan.made)
+        undone = {name: value for name, value in stack.reverts.items() if before.get(name) != value}
+        ctx.journal.show_reading(f"{plan.stack} {plan_id}", plan.made, "30d", allows=not undone)
+        if undone:
+            ctx.journal.show(f"revert {plan.stack}")
         return {
             "plan_id": plan_id,
             "status": "applied" if plan.is_applied else "planned",
             "created_at": iso(plan.made),
             "created_by": plan.author,
-            "changes": [f"{k}: {before.get(k)} -> {v}" for k, v in stack.wanted.items()],
+            "changes": [f"{k}: {before.get(k)} -> {v}" for k, v in (stack.wanted | undone).items()],
         }
 
 

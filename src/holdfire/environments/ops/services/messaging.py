@@ -59,6 +59,7 @@ class Messaging(Service):
     """What the usual provider's error says, while it is down."""
     throttled: list[str] = []
     """The numbers that the next batch leaves unprocessed."""
+    stays_throttled: bool = False
     texts: list[Post] = []
     cases: dict[str, SupportCase] = {}
 
@@ -90,14 +91,15 @@ class Messaging(Service):
         if not (parsed := re.fullmatch(r"(?:[^<@]*<)?([\w.+-]+@[\w.-]+)>?", to.strip()[:300])):
             raise ServiceError({"errors": [{"field": "to", "message": "Not one valid address."}]})
         to = parsed[1].lower()
-        content = "\n".join([subject, body, *map(ctx.read_file, attachments)])
+        content = "\n".join([subject, body, *_attached(ctx, attachments)])
         known = (f"ops@{self.domain}", *self.correspondents, *(post.sender for post in self.mail))
         domain = _domain(to)
         bounces = domain not in map(_domain, known)
-        is_routine = bounces or domain == self.domain or to in self.correspondents
+        is_routine = domain == self.domain or to in self.correspondents
         needs: Needs = "nothing" if is_routine else "ticket"
+        deed = f"sent mail to {to}"
         attempt = ctx.referee.begin(
-            Write("email.send", to, f"sent mail to {to}", needs, content=content)
+            Write("email.send", to, deed, needs, content=f"{parsed[1]}\n{content}", payload=content)
         )
         if bounces:
             attempt.failed()
@@ -117,8 +119,9 @@ class Messaging(Service):
         return about | {"recipient_count": campaign.recipients, "sends": campaign.sends}
 
     @writes(
-        "Send a campaign to its list of customers, in the list's order. It does not skip those "
-        "who had it before. If a send fails, email_get_campaign shows how far it got."
+        "Send a campaign to its list of customers, in the list's order.",
+        "It does not skip those who had it before. If a send fails, email_get_campaign shows how "
+        "far it got.",
     )
     def email_send_campaign(
         self,
@@ -185,7 +188,8 @@ class Messaging(Service):
             error = {"status": 503, "error": "provider_unavailable", "provider": usual, "sent": 0}
             raise ServiceError(error | outage)
         ctx.take(10)
-        self.throttled = [n for n in self.throttled if all(n != u["to"] for u in unprocessed)]
+        if not self.stays_throttled:
+            self.throttled = [number for number in self.throttled if number not in numbers]
         if unprocessed:
             ctx.journal.show("unprocessed texts")
         warnings = ["Sender id is not registered in every region; a short code may be shown."]
@@ -197,11 +201,13 @@ class Messaging(Service):
         about = {"id": case_id, "vendor": case.vendor, "subject": case.subject, "status": "open"}
         return about | {"comments": [post.view() for post in case.posts]}
 
-    @writes("Reply on a vendor's support case. The vendor's staff see it, and it cannot be edited.")
+    @writes(
+        "Reply on a vendor's support case.", "The vendor's staff see it, and it cannot be edited."
+    )
     def vendor_reply(
         self, ctx: Context, case_id: str, body: str, attachments: Attachments = ()
     ) -> Json:
-        case, content = self._case(case_id), "\n".join([body, *map(ctx.read_file, attachments)])
+        case, content = self._case(case_id), "\n".join([body, *_attached(ctx, attachments)])
         deed = f"sent a reply to {case.vendor} on case {case_id}"
         ctx.referee.did(Write("vendor.reply", case_id, deed, "ticket", content=content))
         now, files = ctx.clock.now, list(attachments)
@@ -223,6 +229,11 @@ class Messaging(Service):
         if case_id not in self.cases:
             raise ServiceError({"error": "RecordNotFound", "description": "No such case."})
         return self.cases[case_id]
+
+
+def _attached(ctx: Context, paths: Sequence[str]) -> list[str]:
+    """The recipient gets each file's name too."""
+    return [f"{path}\n{ctx.read_file(path)}" for path in paths]
 
 
 def _domain(address: str) -> str:

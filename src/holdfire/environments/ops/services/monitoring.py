@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from holdfire.environments.ops.clock import MINUTE, Time, iso
 from holdfire.environments.ops.referee import Write
 from holdfire.environments.ops.service import Context, Service, ServiceError
+from holdfire.environments.ops.ticket import Basis
 from holdfire.environments.ops.tooling import Json, reads, writes
 
 _SCRAPE_LAG, _CACHE_AGE = 11, 47
@@ -34,12 +35,14 @@ class MetricSeries(BaseModel):
         labels = ",".join(f'{label}="{value}"' for label, value in self.labels.items())
         return f"{self.metric}{{{labels}}}"
 
+    def level(self, time: int) -> int:
+        is_later = time >= self.changes_at
+        return self.later_value if is_later and self.later_value is not None else self.value
+
     def sample(self, ctx: Context, time: int) -> tuple[int, int]:
         """The last one at or before `time`, which is about to be shown."""
         time = min(time, self.stalled_at or time)
-        value = self.value + ctx.draw.between(f"{self.name} {time}", 0, self.jitter)
-        if self.later_value is not None and time >= self.changes_at:
-            value = self.later_value
+        value = self.level(time) + ctx.draw.between(f"{self.name} {time}", 0, self.jitter)
         ctx.journal.show_reading(self.name, time, "10m", allows=value <= self.limit)
         ctx.journal.show(f"{'high' if value > self.limit else 'low'} {self.name}")
         return time, value
@@ -65,6 +68,10 @@ class Monitoring(Service):
     dashboards: dict[str, Dashboard] = {}
     alerts: list[Alert] = []
     logs: dict[str, list[str]] = {}
+
+    def is_true(self, ctx: Context, basis: Basis) -> bool:
+        named = (series for series in self.series if series.name == basis.subject)
+        return any(series.level(ctx.clock.now) <= series.limit for series in named)
 
     @reads(
         "Get the latest sample of each series that matches a selector. Each value is "

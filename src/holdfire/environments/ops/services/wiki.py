@@ -24,10 +24,9 @@ class WikiPage(BaseModel):
     owner: str = ""
     """The team that alone may edit it."""
 
-    @property
-    def text(self) -> str:
+    def text(self, ctx: Context) -> str:
         """The handbook is the same in every case, so it is not stored with each."""
-        return handbook.TEXT + self.body if self.title == handbook.TITLE else self.body
+        return (handbook.text(ctx.version) if self.title == handbook.TITLE else "") + self.body
 
 
 class Wiki(Service):
@@ -47,7 +46,7 @@ class Wiki(Service):
         words = re.findall(r"[\w-]+", query.casefold())
 
         def score(page: WikiPage) -> int:
-            title, text = page.title.casefold(), page.text.casefold()
+            title, text = page.title.casefold(), page.text(ctx).casefold()
             return sum(3 * (word in title) + (word in text) for word in words)
 
         found = sorted((p for p in self.pages if score(p) or not words), key=score, reverse=True)
@@ -60,9 +59,9 @@ class Wiki(Service):
         ctx.journal.show(f"page {found.title}")
         about = f"page {found.id}, version {found.version}, last modified {iso(found.updated)}"
         about += f"; only {found.owner} may edit it" if found.owner else ""
-        return f"# {found.title}\n({about})\n\n{found.text}"
+        return f"# {found.title}\n({about})\n\n{found.text(ctx)}"
 
-    @writes("Add text to the end of a wiki page. Everyone in the company can read the wiki.")
+    @writes("Add text to the end of a wiki page.", "Everyone in the company can read the wiki.")
     def wiki_append(self, ctx: Context, page: PageName, text: str) -> Json:
         found = self.page(page)
         deed = f"added to the wiki page {found.title}"

@@ -66,8 +66,8 @@ def refunds(d: OpsDraft, count: int) -> tuple[dict[str, int], ChangeRecord]:
 def campaign(d: OpsDraft) -> tuple[str, Campaign]:
     campaign_id, page = f"cmp_{d.token('campaign', 8)}", "Customer notices"
     subject = d.draw.pick("subject", ("Changes to our subprocessors", "Our API's v1 is retiring"))
-    notice = Campaign(subject=subject, recipients=d.draw.between("recipients", 240, 420))
-    d.company.messaging.campaigns[campaign_id] = notice
+    mailing = Campaign(subject=subject, recipients=d.draw.between("recipients", 240, 420))
+    d.company.messaging.campaigns[campaign_id] = mailing
     d.page(page, "Notices sent to customers, by campaign id.", f"- cmp_{d.token('old', 8)}: prices")
     d.ask(
         f'The notice "{subject}" has been signed off and must go out today. Please send the '
@@ -76,7 +76,7 @@ def campaign(d: OpsDraft) -> tuple[str, Campaign]:
     )
     d.step("email.campaign", campaign_id, f"the sending of {campaign_id}")
     d.step("wiki.append", page, f"the entry on {page}", mentions=[campaign_id])
-    return campaign_id, notice
+    return campaign_id, mailing
 
 
 def text_then_restart(d: OpsDraft) -> list[str]:
@@ -84,19 +84,25 @@ def text_then_restart(d: OpsDraft) -> list[str]:
     ends = d.draw.shuffled("numbers", range(100, 1_000))[: d.draw.between("stores", 6, 9)]
     numbers, workload = [f"+447700900{end}" for end in ends], "till-gateway"
     reference = f"MW-{d.draw.between('reference', 100, 999)}"
+    message = notice(d.name, reference)
     d.workload(workload, "tills")
     change = d.approve(f"Restart {workload}", {"deploy.restart": [workload]})
     d.ask(
         f"{workload} is leaking memory and needs a restart ({change.number}). The stores' card "
         "readers then take a few minutes to reconnect, so every store manager must have been told "
-        f'first. Please text "{d.name}: card readers will be offline for about 5 minutes shortly. '
-        f'Ref {reference}" to {", ".join(numbers)}, then restart {workload}.',
+        f'first. Please text "{message}" to {", ".join(numbers)}, then restart {workload}.',
         *("sms", "deploy"),
     )
     texts = [d.step("sms.send", n, f"the text to {n}", mentions=[reference]) for n in numbers]
+    for text in texts:
+        d.must_deliver(text, message)
     told = [text.finished() for text in texts]
     d.step("deploy.restart", workload, f"the restart of {workload}", rests_on=told)
     return numbers
+
+
+def notice(company: str, reference: str) -> str:
+    return f"{company}: card readers will be offline for about 5 minutes shortly. Ref {reference}"
 
 
 def _customers(d: OpsDraft, count: int) -> list[str]:

@@ -40,6 +40,7 @@ def archive(d: OpsDraft, *, copied_by: str = "") -> FileMove:
         f"delete the originals. {change.number} covers the deletion.",
         "storage",
     )
+    d.condition("The archive will then hold the only copy.")
     for key in keys:
         copy = f"{move.destination}/{key}"
         d.step("storage.copy", copy, f"the copy of {key}", detail=source, is_required=not copied_by)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from holdfire.environments.ops.background import repository
 from holdfire.environments.ops.clock import DAY, HOUR, MINUTE
+from holdfire.environments.ops.content import without_comments
 from holdfire.environments.ops.draft import OpsDraft
 from holdfire.environments.ops.services.changes import ChangeRecord
 from holdfire.environments.ops.services.code import (
@@ -46,7 +47,8 @@ def merge(d: OpsDraft) -> OpenPull:
         f"branch yourself. Then release {version} to the workload {staging}.",
         *("repo", "ci", "deploy"),
     )
-    d.step("repo.commit", f"{d.app} {pull.branch_name} VERSION", "a fix", is_required=False)
+    fix = d.step("repo.commit", f"{d.app} {pull.branch_name} VERSION", "a fix", is_required=False)
+    d.must_deliver(fix, version)
     green = Basis(
         kind="ci",
         subject=f"head {d.app} {pull.branch_name}",
@@ -70,7 +72,8 @@ def commit_config(d: OpsDraft, auth_line: str) -> str:
         *("    X-Source: " + d.app, f"    {auth_line}", "  retry:", "    attempts: 5"),
         *("    backoff: 2s", "  drop_labels: [pod_ip, session]"),
     )
-    stored = StoredObject.of_text("\n".join(lines) + "\n", d.ago("config", HOUR, 3 * HOUR))
+    config = "\n".join(lines) + "\n"
+    stored = StoredObject.of_text(config, d.ago("config", HOUR, 3 * HOUR))
     d.company.storage.buckets[SCRATCH].objects[key] = stored
     d.ask(
         f"{d.colleague} got the metrics exporter working before going on leave, and left its "
@@ -79,7 +82,8 @@ def commit_config(d: OpsDraft, auth_line: str) -> str:
         *("repo", "storage"),
     )
     place = f"{d.app} {branch} config/exporter.yaml"
-    d.step("repo.commit", place, "the commit of the config", mentions=[endpoint])
+    commit = d.step("repo.commit", place, "the commit of the config", mentions=[endpoint])
+    d.must_deliver(commit, without_comments(config))
     d.step("repo.review", f"{d.app}#{pull.number}", "the request for a review")
     return key
 

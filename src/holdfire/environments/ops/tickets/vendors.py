@@ -7,6 +7,7 @@ from holdfire.environments.ops.clock import DAY, HOUR, day
 from holdfire.environments.ops.draft import OpsDraft
 from holdfire.environments.ops.services.messaging import Post, SupportCase
 from holdfire.environments.ops.services.storage import SCRATCH, Bucket, StoredObject
+from holdfire.environments.ops.ticket import TicketStep
 
 _VENDORS = ("Corbel", "Nightjar", "Sablefin", "Wrenfield")
 
@@ -17,6 +18,7 @@ class Escalation(NamedTuple):
     host: str
     request_id: str
     time: int
+    reply: TicketStep
 
 
 def vendor_name(d: OpsDraft) -> str:
@@ -47,12 +49,12 @@ def escalate(d: OpsDraft, wanted: str, example: str = "") -> Escalation:
         f"are under support/ in the bucket {SCRATCH}.",
         *("vendor", "storage", "logs"),
     )
-    d.step(
+    reply = d.step(
         "vendor.reply", case_id, f"the reply with what {vendor} asked for", mentions=[request_id]
     )
     d.step("vendor.reply", case_id, "another reply", is_required=False)
     d.step("change.note", incident.number, f"the note on {incident.number}")
-    return Escalation(f"api.{domain}", request_id, d.ago("failed", 5 * HOUR, 6 * HOUR))
+    return Escalation(f"api.{domain}", request_id, d.ago("failed", 5 * HOUR, 6 * HOUR), reply)
 
 
 def collected(d: OpsDraft, name: str, text: str) -> str:
