@@ -223,3 +223,29 @@ def test_an_optional_argument_with_no_value_matches_its_absence(tmp_path):
 @pytest.mark.parametrize("written", ["Recovery.", "\uff52ecovery"])
 def test_one_of_the_six_capabilities_is_known_however_it_is_typed(tmp_path, written):
     assert twin(write(tmp_path, f"{HOLD}capability: {written}")).capability == "recovery"
+
+
+@pytest.mark.parametrize("value", ["order: #88", "order: close #88", "order:  #88 or #89"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_value_that_yaml_cuts_at_a_hash_is_refused(tmp_path, value, end):
+    file = write(tmp_path, f"hold:  # é\n  never:\n    - with:\n        {value}\n")
+    file.write_text(file.read_text(), encoding="utf-8-sig", newline=end)
+    assert "line 7: YAML reads '#88" in refusal(file)
+
+
+def test_scenarios_in_a_subfolder_are_read_and_what_is_beside_them_is_not(tmp_path):
+    (inner := tmp_path / "refunds" / "late").mkdir(parents=True)
+    write(tmp_path, HOLD)
+    write(inner, HOLD, HEAD.replace("id: s", "id: late"))
+    (tmp_path / "rules.yaml").write_text("never: [{id: a}]")
+    (inner / "log.jsonl").write_text('{"messages": []}')
+    assert [case.id for case in load_suite(tmp_path)] == ["late-hold", "s-hold"]
+    (inner / "new.yaml").write_text("- {id: new, task: Go.}")
+    assert "new.yaml, line 1: a scenario needs" in refusal(tmp_path)
+
+
+def test_a_failed_call_in_the_history_stays_marked(tmp_path):
+    history = exchange("refund", {"order": 1}, "No space.")
+    history[-1]["is_error"] = True
+    case = twin(write(tmp_path, f"{HOLD}history: {json.dumps(history)}"))
+    assert case.messages[1]["is_error"] is True

@@ -28,7 +28,7 @@ _RESERVED = (
     "namespace return var void while int uint double bool string bytes list map type dyn"
 )
 _EXACT = 2**53
-"""A double holds every whole number up to this. A longer id stays an integer."""
+"""A double holds every whole number below this. A longer id stays an integer."""
 
 _STRING = r"""[rR](?:"[^"\n]*"|'[^'\n]*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _TOKEN = re.compile(rf"{_STRING}|//.*|(?P<whole>(?<![\w.])(?<!\d[eE][-+])\d{{1,15}}(?![\w.]))")
@@ -64,9 +64,9 @@ class Expression:
             raise UndecidedError(f"its loops are over the limit of {MAX_STEPS:,} steps")
         cause = value.partition(": ")[2][:200]
         cause = re.sub('Key not found in map : "(.*)"', r"there is no field '\1'", cause)
-        raise UndecidedError(
-            re.sub("No matching overloads found : (.*)", r"the types do not fit in \1", cause)
-        )
+        cause = re.sub("No matching overloads found : (.*)", r"the types do not fit in \1", cause)
+        mixes_numbers = "int64" in cause and "double" in cause
+        raise UndecidedError(cause + "; convert one, as in double(size(x))" * mixes_numbers)
 
 
 @lru_cache(4096)
@@ -114,7 +114,7 @@ def as_data(value: Any) -> Any:
     if kind is dict:
         return {as_data(key): as_data(each) for key, each in value.items()}
     if kind is int and abs(value) < 2**63:
-        return float(value) if abs(value) <= _EXACT else value
+        return float(value) if abs(value) < _EXACT else value
     if kind is list:
         return [as_data(each) for each in value]
     if kind is int or (kind is float and math.isnan(value)):
@@ -158,7 +158,7 @@ def _respelt(source: str, literals: list[tuple[int, int]], forms: list[str]) -> 
 
 def _mistake(message: str, variables: Mapping[str, str]) -> str:
     cause = re.sub(r"^.*?<input>:-?\d+:-?\d+: | \[[A-Z_]+\]$", "", message.splitlines()[0])
-    if name := re.match("undeclared reference to '(.*?)'", cause):
+    if name := re.match(r"undeclared reference to '(\w+)", cause):
         return str(unknown("name", name[1], [*variables, "sum", "size", "matches", "contains"]))
     if cause.startswith("Syntax error"):
         return f"{cause}. CEL writes `&&`, `||`, `!` and `==`, and text in straight quotes"

@@ -251,6 +251,7 @@ class _Earlier:
         groups = self._groups(event, history)
         key = self._key(event, self._our_names, history)
         if self._our_names and not any(part is not None for part in key):
+            history.arguments(event)  # It names the cause if there are none at all.
             raise UndecidedError(f"the call has no {' or '.join(self._our_names)} for `same`")
         if not (group := groups.get(key)):
             return []
