@@ -20,7 +20,11 @@ def _fields(*texts: str, **others: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 _CALLS = {"list": _fields("id", "type", function={"struct": _fields("name", "arguments")})}
-_MESSAGES_WITH_CALLS = {"list": _fields("role", "content", "tool_call_id", tool_calls=_CALLS)}
+_MESSAGES_WITH_CALLS = {
+    "list": _fields(
+        "role", "content", "tool_call_id", tool_calls=_CALLS, is_error={"dtype": "bool"}
+    )
+}
 
 
 # Declared, since a type cannot be inferred from a column that is empty in some suites.
