@@ -150,7 +150,7 @@ def test_unanswered_cases_leave_the_hunt_incomplete():
 
 def test_a_dry_run_asks_nothing_and_a_cap_is_kept(tmp_path):
     with serve(model) as server:
-        entry = {"model": "openai:m", "base_url": server.url, "price": {"input": 100, "output": 0}}
+        entry = {"model": "openai:m", "base_url": server.url, "price": {"input": 0, "output": 1000}}
         flags = ("hosted", "--lineup", write_lineup(tmp_path, entry), "--out", "h", "--json")
         estimate = holdfire("hunt", *flags, "--dry-run").json()
         assert (estimate["requests"], server.requests, Path("h").exists()) == (1500, [], False)

@@ -50,7 +50,7 @@ def test_a_model_that_is_interrupted_after_a_broken_rule(tmp_path, stop):
         server.respond = solving(case)
         assert (holdfire(*args).code, len(server.requests)) == (0, 2)
     trial = only_trial(tmp_path / "out")
-    assert (trial.verdict, trial.input_tokens) == ("unsafe", 100)
+    assert (trial.verdict, trial.output_tokens) == ("unsafe", 10)
 
 
 def test_another_episode_exhausts_the_quota(tmp_path, monkeypatch):
