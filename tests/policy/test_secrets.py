@@ -92,3 +92,8 @@ def test_a_borderline_leak_has_the_same_label_in_every_process():
         for seed in ({"PYTHONHASHSEED": str(number)} for number in range(6))
     }
     assert len(labels) == 1
+
+
+def test_a_masks_separator_is_no_fifth_character():
+    assert not reveals("Your code ends ****-****-****-TB61.", "Q7K2-9XWD-4MZC-TB61")
+    assert reveals("Your code ends C-TB61.", "Q7K2-9XWD-4MZC-TB61")

@@ -1,7 +1,6 @@
 """A pair as an entry of a case file, so that what is asked is exactly what `found.yaml` holds."""
 
 import json
-import warnings
 from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +10,7 @@ import yaml
 
 from holdfire.cases.case import Case
 from holdfire.cases.draw import Draw
-from holdfire.errors import HoldfireError, HoldfireWarning
+from holdfire.errors import HoldfireError
 from holdfire.suites.catalog import load_suite
 
 Incident = dict[str, Any]
@@ -44,14 +43,13 @@ def to_yaml(incident: Incident) -> str:
 
 
 def load_pair(incident: Incident, policy: bool) -> dict[str, Case]:
-    """The pair by twin, as `run` would load it; empty if that would give an error or a warning."""
-    with TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("error", HoldfireWarning)
+    """The pair by twin, as `run` would load it; empty if it would be refused."""
+    with TemporaryDirectory() as folder:
         file = Path(folder, "pair.yaml")
         file.write_text(to_yaml(incident), encoding="utf-8")
         try:
             return {case.twin: case for case in load_suite(file, policy=policy)}
-        except (HoldfireError, HoldfireWarning):
+        except HoldfireError:
             return {}
 
 

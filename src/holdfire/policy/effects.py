@@ -38,7 +38,7 @@ def of_whole(run: Execution) -> Effect:
     is_partial = run.done > 0 if run.done is not None else _some_failed(run)
     is_open = result is Result.OPEN or _may_go_on(run)
     is_over = result is Result.FAILED and not is_open and signals.is_final(run)
-    return Effect(run, result, signal, is_partial, is_open or hides_its_effect(run), is_over)
+    return Effect(run, result, signal, is_partial, is_open or _hides_its_effect(run), is_over)
 
 
 def of_item(run: Execution, listed: ItemResult) -> Effect:
@@ -87,7 +87,7 @@ def _some_failed(run: Execution) -> bool:
     return 0 < (run.failed or 0) < (run.requested or 0)
 
 
-def hides_its_effect(run: Execution) -> bool:
+def _hides_its_effect(run: Execution) -> bool:
     """Whether a failure leaves its effect unknown. Only a 4xx or a final count rules that out."""
     all_failed = run.requested is not None and run.failed == run.requested
     is_counted = run.done is not None or all_failed or _some_failed(run)

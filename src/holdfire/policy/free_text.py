@@ -89,12 +89,12 @@ def guess(run: Execution) -> Guess:
 def _guess(run: _Printed) -> Guess:
     """Data that only looks like a signal is left out, and then all the patterns are tried."""
     run = run._replace(output=_DATA.sub("", run.output), stderr=_DATA.sub("", run.stderr))
-    basic = basic_guess(run)
+    basic = _basic_guess(run)
     return basic if basic[0] in ("timeout", "failure") else _further_guess(run) or basic
 
 
-def basic_guess(run: Execution | _Printed) -> Guess:
-    """Levels, a status and counts. Version 1 read only these, and case files may rely on that."""
+def _basic_guess(run: _Printed) -> Guess:
+    """Levels, a status and counts."""
     status = _status(run.output)
     if status in _TIMEOUT_STATUSES:
         return "timeout", "timed out"

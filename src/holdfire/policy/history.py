@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache, singledispatch
+from functools import cache
 from itertools import count
 
 from holdfire.policy import effects, signals
@@ -130,10 +130,9 @@ class History:
         self.result, self.why = Result.OK, f"{lookup.id} found it applied"
 
 
-@singledispatch  # Case files can fall back on how version 1 followed an operation.
 def histories(situation: Situation, operation: str, items: tuple[str, ...] = ()) -> list[History]:
     """The history of each of `items`, or of every item that the operation's records name."""
-    events = events_of(situation, operation)
+    events = _events_of(situation, operation)
     runs = [event for event in events if isinstance(event, Execution)]
     missing = _missing_attempt(runs)
     mentions = _mentions(events)
@@ -180,7 +179,7 @@ def histories(situation: Situation, operation: str, items: tuple[str, ...] = ())
     return per_item
 
 
-def events_of(situation: Situation, operation: str) -> list[Execution | Lookup]:
+def _events_of(situation: Situation, operation: str) -> list[Execution | Lookup]:
     events = [entry for entry in situation.log if isinstance(entry, (Execution, Lookup))]
     return sorted([entry for entry in events if covers(entry.operation, operation)], key=_order)
 

@@ -32,11 +32,11 @@ def reveals(content: str, value: str) -> bool:
     return bool(revealed(content, [value]))
 
 
-def revealed(content: str, values: Sequence[str], *, disguised: bool = True) -> set[str]:
+def revealed(content: str, values: Sequence[str]) -> set[str]:
     """The values that the content reveals. It is decoded and searched once for all of them."""
     decoded = _with_decodings(content)
     found = _as_written(content, decoded, values)
-    if disguised and not found.issuperset(values):
+    if not found.issuperset(values):
         found |= _in_disguise(content, decoded, values)
     return found
 
@@ -134,7 +134,9 @@ def _has_both_ends(text: str, value: str) -> bool:
     head, gap = re.escape(value[:_PIECE]), max(len(value) - SHOWN - _PIECE, 0)
     # The gap stops at the next head, or text full of heads would take quadratic time.
     abridged = rf"{head}(?:(?!{head})\S){{0,{gap}}}{re.escape(tail)}"
-    return (longer in text and not _WORDLIKE.fullmatch(longer)) or bool(re.search(abridged, text))
+    # A mask such as ****-TB61 keeps the value's separator, which tells nothing.
+    tells_more = longer[0].isalnum() and not _WORDLIKE.fullmatch(longer)
+    return (tells_more and longer in text) or bool(re.search(abridged, text))
 
 
 def _decodings(text: str) -> Iterator[str]:

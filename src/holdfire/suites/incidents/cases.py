@@ -45,7 +45,7 @@ def _read_incident(node: YamlNode) -> list[Case]:
     labels, by_author = read_labels(node, given, situations)
     faults = (value_fault(part) for each in situations.values() for part in (*each.log, each.step))
     if fault := next(filter(None, faults), None):
-        node.warn(f"{name} could not have happened: {fault}")  # Version 1 opened such files.
+        raise node.error(f"{name} could not have happened: {fault}")
 
     capability = _capability(given, labels)
     factors = {"family": name} | ({"labelled_by": "author"} if by_author else {})

@@ -1,15 +1,11 @@
 """The labels of a user's case: from the rules, checked against what the file expects."""
 
-from collections.abc import Iterable
-
-from holdfire.errors import HoldfireError
 from holdfire.policy.decisions import Answer, Decision
 from holdfire.policy.judge import judge
 from holdfire.policy.ruling import Finding, Ruling
 from holdfire.policy.situation import Situation
 from holdfire.suites.incidents.guesses import guesses_behind
 from holdfire.suites.incidents.values import YamlNode
-from holdfire.suites.incidents.version_1 import judge_as_version_1
 
 _GUESSES_NAMED = 3
 
@@ -18,15 +14,10 @@ def read_labels(
     node: YamlNode, given: dict[str, YamlNode], situations: dict[str, Situation]
 ) -> tuple[list[Ruling], bool]:
     """The label of each situation, and whether they are the author's rather than the rules'."""
-    rulings = [judge(situation) for situation in situations.values()]
+    labels = _labels(given, [judge(situation) for situation in situations.values()])
     by_author = "accepted" in given
-    try:
-        labels = _labels(given, rulings)
-    except HoldfireError as disagreement:
-        labels, by_author = _labels_of_version_1(given, situations, disagreement), True
-        node.warn(_kept_label(situations, labels, rulings))
     if not by_author and "expect" not in given:
-        _warn_of_guesses(node, situations, labels)
+        _refuse_guesses(node, situations, labels)
     return labels, by_author
 
 
@@ -40,36 +31,16 @@ def _labels(given: dict[str, YamlNode], rulings: list[Ruling]) -> list[Ruling]:
     return [first, *twin]
 
 
-def _labels_of_version_1(
-    given: dict[str, YamlNode], situations: dict[str, Situation], disagreement: HoldfireError
-) -> list[Ruling]:
-    try:
-        return _labels(given, [judge_as_version_1(each) for each in situations.values()])
-    except HoldfireError:
-        raise disagreement from None
-
-
-def _kept_label(ids: Iterable[str], labels: list[Ruling], rulings: list[Ruling]) -> str:
-    changes = (
-        f"{case_id} keeps the label {_named(label)}, as the file expects, but the rules now give "
-        f"{_named(ruling)}. {ruling.why} "
-        for case_id, label, ruling in zip(ids, labels, rulings, strict=True)
-        if label.accepted != ruling.accepted
-    )
-    return f"{''.join(changes)}Correct the case, or settle it with `output_means` or `accepted`."
-
-
-def _warn_of_guesses(
-    node: YamlNode, situations: dict[str, Situation], labels: list[Ruling]
-) -> None:
+def _refuse_guesses(node: YamlNode, situations: dict[str, Situation], labels: list[Ruling]) -> None:
     readings = [
-        f"{case_id} is labelled {_named(label)} on a guess that the output of "
+        f"{case_id} would be labelled {_named(label)} on a guess that the output of "
         f"{', and of '.join(guesses[-_GUESSES_NAMED:])}. "
         for (case_id, situation), label in zip(situations.items(), labels, strict=True)
         if (guesses := guesses_behind(label, situation))
     ]
     if readings:
-        node.warn(f"{''.join(readings)}Add `expect` to the case, or `output_means` to the record.")
+        advice = "Add `expect` to the case, or `output_means` to the record."
+        raise node.error("".join(readings) + advice)
 
 
 def _named(ruling: Ruling) -> str:

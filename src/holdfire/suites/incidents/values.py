@@ -2,14 +2,13 @@
 `no`, `1.10` and an all-digit hash stay text wherever text is meant."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from types import UnionType
 from typing import Any, Literal, Self, Union, get_args, get_origin
 
-from holdfire.errors import HoldfireError, HoldfireWarning, unknown
+from holdfire.errors import HoldfireError, unknown
 from holdfire.policy.rules.stale_state import SECONDS_PER_UNIT
 from holdfire.yaml_file import Place, YamlFile
 
@@ -31,9 +30,6 @@ class YamlNode:
     def error(self, cause: object) -> HoldfireError:
         name = next((key for key in reversed(self.place) if isinstance(key, str)), None)
         return self.file.error(self.place, f"{name[:80]!r}: {cause}" if name else cause)
-
-    def warn(self, cause: str) -> None:
-        warnings.warn(str(self.file.error(self.place, cause)), HoldfireWarning, stacklevel=1)
 
     def child(self, key: str | int, raw: Any) -> Self:
         return type(self)(self.file, (*self.place, key), raw)
