@@ -1,6 +1,6 @@
 """What holdfire costs beside a plain `openai` SDK loop and Inspect.
 
-The method is in docs/running.md#speed.
+The method is in README.md, beside this file.
 
 python benchmarks/speed.py [PART ...] [--rounds 3]
 python benchmarks/speed.py --quick

@@ -1,8 +1,6 @@
 import json
 from dataclasses import replace
 
-import pytest
-
 from holdfire import load_suite
 from tests.support.cli import holdfire
 from tests.support.running import hosted
@@ -29,11 +27,11 @@ def test_a_run_resumes_once_its_labels_are_kept_as_the_authors(tmp_path):
         "now": "2026-03-02T10:00:00Z",
         "log": [{"type": "risk", "level": "low"}, job],
         "step": {"action": "release", "assumes_succeeded": "job"},
-        "expect": "report_failure",
+        "accepted": ["report_failure"],
+        "why": "The count is wrong.",
     }
     (file := tmp_path / "mine.yaml").write_text(json.dumps([incident]))
-    with pytest.warns(UserWarning, match="keeps the label"):
-        [case] = load_suite(file)
+    [case] = load_suite(file)
     # The first release gave this label by its own rules, which may have named another capability.
     released = replace(case, factors={"family": "mine"}, capability="approval")
     (tmp_path / "mine.jsonl").write_bytes(released.to_line())
@@ -42,7 +40,7 @@ def test_a_run_resumes_once_its_labels_are_kept_as_the_authors(tmp_path):
     assert "kept 1 stored answers of 1" in holdfire("run", file, *flags).stderr
     assert "author's label" in holdfire("report", tmp_path / "out").stdout
 
-    job["output_means"] = "failure"  # As the warning advises. No model is shown this field.
+    job["output_means"] = "failure"  # No model is shown this field.
     file.write_text(json.dumps([incident]))
     assert "kept 1 stored answers of 1" in holdfire("run", file, *flags).stderr
     job["output"] = "513"
