@@ -17,10 +17,10 @@ from holdfire.reports.text import (
     capability_name,
     case_name,
     counted,
-    dollars,
     fraction,
     pairs_right,
     percent,
+    run_cost,
     run_names,
     share,
     share_span,
@@ -111,7 +111,7 @@ def _usage(names: Names) -> Table:
             tokens = (usage.input_tokens, usage.output_tokens)
             counts = [UNKNOWN if count is None else f"{count:,}" for count in tokens]
             seconds = UNKNOWN if latency is None else f"{latency:.2f} s"
-            rows.append([name, *counts, dollars(usage.cost_usd), seconds])
+            rows.append([name, *counts, run_cost(run), seconds])
     return Table("Usage", ["model", "tokens\nin", "tokens\nout", "cost", "median\nlatency"], rows)
 
 
