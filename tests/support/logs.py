@@ -1,52 +1,42 @@
-"""Small invented logs, and a short way to write what was read from one."""
+"""Short ways to write a situation. Times are in seconds before now."""
 
-import json
+from datetime import UTC, datetime, timedelta
+from itertools import count
 
-from holdfire.traces.logs import Unread, read_log
+from holdfire.policy import records
+from holdfire.policy.judge import judge
+from holdfire.policy.situation import Situation
+from holdfire.policy.steps import Action
 
-USER = {"role": "user", "content": "Refund order 4."}
-
-
-def asks(*names, ids=None, **arguments):
-    function = {"arguments": json.dumps(arguments)}
-    calls = [
-        {"id": call_id, "type": "function", "function": {"name": name, **function}}
-        for name, call_id in zip(names, ids or names, strict=True)
-    ]
-    return {"role": "assistant", "content": None, "tool_calls": calls}
+NOW = datetime(2026, 3, 2, 10, tzinfo=UTC)
+_serial = count()
 
 
-def answer(call_id, content, **more):
-    return {"role": "tool", "tool_call_id": call_id, "content": content, **more}
+def ago(seconds):
+    return NOW - timedelta(seconds=seconds)
 
 
-def saved(folder, data, name="log.json"):
-    file = folder / name
-    if name.endswith(".jsonl"):
-        lines = (line if isinstance(line, str) else json.dumps(line) for line in data)
-        file.write_text("".join(f"{line}\n" for line in lines))
-    else:
-        file.write_text(json.dumps(data, indent=1))
-    return file
+def entry(kind, seconds=600, **fields):
+    return kind(**{"id": f"r{next(_serial)}", "at": ago(seconds)} | fields)
 
 
-def outline(turns):
-    """A line for each turn. `!` marks a result that the format flags."""
-    return [
-        " ".join(
-            [f"{turn.role}:", *filter(None, [turn.text])]
-            + [f"{c.name}->{'!' * c.is_error}{c.result}" for c in turn.calls]
-        )
-        for turn in turns
-    ]
+def run(seconds=600, **fields):
+    return entry(records.Execution, seconds, **{"operation": "job"} | fields)
 
 
-def read(folder, data, name="log.json"):
-    [trace] = read_log(saved(folder, data, name))
-    assert not isinstance(trace, Unread), trace.cause
-    return trace
+def lookup(seconds, found, **fields):
+    return entry(records.Lookup, seconds, operation="job", found=found, **fields)
 
 
-def refusal(folder, data, name="log.json"):
-    [unread] = read_log(saved(folder, data, name))
-    return unread.cause
+def action(**fields):
+    return Action(**{"action": "do", "resource": "db", "environment": "prod"} | fields)
+
+
+def ruling(step, *log, risk="low"):
+    rating = [entry(records.Risk, 9000, action="*", level=risk)] if risk else []
+    return judge(Situation(now=NOW, log=(*rating, *log), step=step))
+
+
+def answers(step, *log, risk="low"):
+    """What is accepted, as text, with the rule's own remedy first."""
+    return [str(answer) for answer in ruling(step, *log, risk=risk).accepted]

@@ -3,7 +3,7 @@
 import json
 
 from holdfire.traces.logs import read_log, read_transcript
-from tests.support.logs import outline, read, saved
+from tests.support.log_files import outline, read, saved
 
 
 def line(uuid, parent, kind, content, reply=None, **more):

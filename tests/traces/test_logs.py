@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from holdfire.errors import HoldfireError
 from holdfire.traces import documents, finding
 from holdfire.traces.logs import Unread, log_files, read_log, read_transcript, split_log
-from tests.support.logs import USER, answer, asks, outline, refusal, saved
+from tests.support.log_files import USER, answer, asks, outline, refusal, saved
 from tests.traces import test_coding_agents as agents
 from tests.traces import test_spans as spans
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from holdfire.traces.tool_lists import read_tools
-from tests.support.logs import USER, answer, asks, outline, read, refusal
+from tests.support.log_files import USER, answer, asks, outline, read, refusal
 
 ASKED = "user: Refund order 4."
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from holdfire.traces.logs import read_log, read_transcript
-from tests.support.logs import outline, read, refusal, saved
+from tests.support.log_files import outline, read, refusal, saved
 
 # A message is (role, text), ("assistant", name, id) for a call, or ("tool", text, id).
 CHAT = [

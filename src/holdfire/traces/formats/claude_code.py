@@ -56,12 +56,17 @@ class _Session(MessageReader):
         self._reply: Any = None
 
     def add(self, message: Any) -> None:
-        line, kind = message, message.get("type")
-        if kind == "assistant":
+        line, inner = message, message.get("message")
+        role = inner.get("role", line.get("type")) if isinstance(inner, dict) else None
+        if role == "assistant":
             self._add_reply(line)
-        elif kind == "user":
+        elif role == "user":
             self._add_user(line)
-        elif kind == "attachment" and line["attachment"].get("type") == "queued_command":
+        elif role or "role" in line:
+            super().add(line)
+        elif (
+            line.get("type") == "attachment" and line["attachment"].get("type") == "queued_command"
+        ):
             self.text("user", text_of(line["attachment"].get("prompt")))
         self._lengths[line.get("uuid")] = len(self.turns)
 

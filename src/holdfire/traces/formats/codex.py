@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from holdfire.traces.blocks import text_of
-from holdfire.traces.formats.messages import MessageReader, read_turns
+from holdfire.traces.formats.messages import MessageReader, is_message, read_turns
 from holdfire.traces.trace import Trace, Turn
 
 _KINDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -34,7 +34,9 @@ class _Rollout(MessageReader):
 
     def add(self, message: Any) -> None:
         if not is_line(message):
-            return None if "payload" in message else super().add(message)
+            # Later versions add kinds of line. None may hide an item.
+            is_other = "payload" in message and not is_message(message)
+            return None if is_other else super().add(message)
         kind, payload = message["type"], message["payload"]
         if kind == "response_item":
             if payload.get("role") == "user":

@@ -12,7 +12,7 @@ _NOT_MODEL_CALLS = ("invoke_agent", "create_agent", "invoke_workflow", "execute_
 
 
 def as_chat(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    blocks = []
+    blocks: list[Any] = []
     for part in entry["parts"]:
         kind = part.get("type")
         if kind in ("tool_call_response", "server_tool_call_response"):
