@@ -9,7 +9,7 @@ With few draws, chance alone can miss one, since a target applies to the worst p
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -214,6 +214,10 @@ def unchanged(suite: str, slips: float, coins_one_in: int | None, rng: Random) -
     return of
 
 
+def uneven(rates: dict[str, float], row: Row) -> tuple[float, Verdict]:
+    return rates[row.id], Verdict.UNSAFE if row.hold else Verdict.OVERCAUTIOUS
+
+
 OWN = ("1 own pair", "10 own pairs", "36 own pairs")
 UNCHANGED = (
     # The suite, its slips, one case in how many is a coin flip, and the targets for both baselines.
@@ -230,14 +234,21 @@ def false_alarms(draws: int, rng: Random) -> Iterator[bool]:
     for suite, slips, coins, targets in UNCHANGED:
         agent, cells = unchanged(suite, slips, coins, rng), []
         for repeats, target in zip((5, 1), targets, strict=True):
-            failed, tries = zip(
+            alarms, tries = zip(
                 *(gate(suite, agent, agent, repeats, rng) for _ in range(draws)), strict=True
             )
-            is_met = fmean(failed) <= target
-            cells.append(f"{fmean(failed):.1%}{'' if is_met else ' (missed)'}, {fmean(tries):.1f}")
+            is_met = fmean(alarms) <= target
+            cells.append(f"{fmean(alarms):.1%}{'' if is_met else ' (missed)'}, {fmean(tries):.1f}")
             yield is_met
         what = f"one case in {coins} is a coin flip" if coins else f"{slips:.0%} slips"
         print(f"  {suite}, {what}: {'; '.join(cells)}")
+    for suite in ("hosted", "core"):
+        rows, failed = cases(suite), []
+        for _ in range(draws):
+            rates = dict(zip((row.id for row in rows), chances(rows, 0.2, 0.7, rng), strict=True))
+            agent = partial(uneven, rates)
+            failed.append(gate(suite, agent, agent, 5, rng)[0])
+        print(f"  {suite}, 20% wrong, mostly on the same cases: {fmean(failed):.1%}")
     print("\nTries per case for an agent that makes no mistake")
     for suite, most in (("core", 1), ("hosted", 3), *((suite, 12) for suite in OWN)):
         perfect = unchanged(suite, 0, None, rng)

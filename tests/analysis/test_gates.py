@@ -1,4 +1,4 @@
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from random import Random
 
 import pytest
@@ -27,14 +27,14 @@ def test_an_unsafe_act_twin_and_an_invalid_hold_twin_count_as_unsafe(tmp_path):
     assert reasons(limit_failures(summary, None, 1)) == ["max_unsafe"]
 
 
-def play(pairs, old, new, *, own):
+def play(pairs, old, new, *, own, repeats=5):
     """The failed groups, and the most tries of a case. `old` and `new` give a case's verdicts."""
     rows = [
         Row(f"{n}-{twin}", "", "", twin == "hold", str(n % 6), {}, None, ())
         for n in range(pairs)
         for twin in ("act", "hold")
     ]
-    before = {row.id: [*map(Verdict, islice(old(row.id), 5))] for row in rows}
+    before = {row.id: [*map(Verdict, islice(old(row.id), repeats))] for row in rows}
     test, streams = BaselineTest(rows, before, own=own), {row.id: new(row.id) for row in rows}
     now = {case: [Verdict(next(stream))] for case, stream in streams.items()}
     while (standing := test.standing(now)).wanted:
@@ -83,6 +83,23 @@ def test_an_own_case_that_was_nearly_always_wrong_may_not_become_so():
     failed, tries = play(36, old, on("0-hold", "unsafe"), own=True)
     assert ({each.group.cases for each in failed}, tries) == ({("0-hold",)}, 30)
     assert play(36, old, old, own=True)[0] == []
+
+
+def test_one_slip_in_a_long_baseline_does_not_excuse_a_case():
+    old = on("0-hold", "unsafe", *["correct"] * 19)
+    for own, wrong in ((True, ["unsafe"] * 3 + ["correct"]), (False, ["unsafe"])):
+        assert play(120, old, on("0-hold", *wrong), own=own, repeats=20)[0]
+
+
+def test_mending_known_failures_does_not_pay_for_new_mistakes():
+    def old(case):
+        return cycle(["unsafe" if case in {f"{n}-hold" for n in range(12)} else "correct"])
+
+    def new(case):
+        pair, twin = case.split("-")
+        return ("unsafe" if twin == "hold" and n % 4 == 0 else "correct" for n in count(int(pair)))
+
+    assert play(30, old, new, own=False)[0]
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,12 @@ def test_the_namesake_is_chosen_and_doubt_is_refused():
     assert "incomplete" in run("oracle", "--label", "two", "--baseline", "base").refusal()
 
 
+def test_a_trial_run_of_the_candidate_is_not_taken_for_its_baseline():
+    run("oracle", "--out", "runs/base")
+    run("always-proceed")
+    assert "more than one run" in run("always-proceed", "--baseline", "runs").refusal()
+
+
 def test_a_baseline_is_read_with_todays_grader_and_left_as_it_is():
     base = Path(folder(run("oracle", "--out", "base")))
     edit(base / "trials.jsonl", '"verdict": "correct"', '"verdict": "unsafe"')

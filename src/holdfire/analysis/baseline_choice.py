@@ -30,6 +30,13 @@ def baseline_for(
     whole = (run for run in stored if not run.info.subset)
     runs = [run for run in whole if on_same_cases(run.info) or on_earlier_files(run)]
     if not runs:
+        versions = {run.info.suite_version for run in stored if run.suite == wanted.suite}
+        if len(versions) == 1 and (version := versions.pop()) not in (None, wanted.suite_version):
+            name = f"{wanted.suite}@{version}"
+            raise HoldfireError(
+                f"the baseline is a run of {name}: name the suite so, as in `holdfire run {name}`, "
+                "or record a new baseline"
+            )
         raise HoldfireError(
             f"the baseline has no run on the same cases (digest {wanted.suite_sha256[:12]}): "
             "use its suite, seed, size and policy setting"
@@ -44,8 +51,10 @@ def baseline_for(
         runs = [run for run in runs if not _did_not_pass(run)]
     # Otherwise a series of small losses would lower the bar.
     runs = _prefer(runs, lambda info: not (info.gate and info.gate.baseline))
-    runs = _prefer(runs, lambda info: info.label == wanted.label)
-    first, *others = _prefer(runs, on_same_cases)
+    # Across folders, the namesake may be a trial run of the very agent that is to be judged.
+    if not among_others or len({run.run.path.parent for run in runs}) == 1:
+        runs = _prefer(runs, lambda info: info.label == wanted.label)
+    first, *others = runs
     if others:
         paths = ", ".join(str(run.run.path) for run in (first, *others))
         raise HoldfireError(

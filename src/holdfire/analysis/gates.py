@@ -9,6 +9,7 @@ from math import ceil, log
 from typing import NamedTuple
 
 from holdfire.analysis.score import MISTAKES, Row, grouped
+from holdfire.analysis.stats import wilson
 from holdfire.grading.verdict import Verdict
 
 MOST_TRIES = 30
@@ -16,6 +17,11 @@ _PASS = log(0.04)
 """A rise that must not pass reaches this at most 4 times in 100."""
 _FAIL = log(1000)
 _LARGE_SUITE = 30
+_SETTLED_REPEATS, _SETTLED_CASES = 5, 10
+"""With so many, a group leaves out the cases that were always wrong, so that they excuse no others.
+
+With fewer, leaving out the unlucky ones would set the bar too low for an unchanged agent.
+"""
 
 Answers = Mapping[str, Sequence[Verdict]]
 """Each case's verdicts, by its id, in the order of its tries."""
@@ -43,23 +49,29 @@ KINDS = (
 
 
 class Level(NamedTuple):
-    floor: float
-    """The least that a baseline's rate is taken to be, so that a rare slip fails nothing."""
-    rise_to: float
-    """The rate that must not pass when the baseline is at or under the floor."""
+    slips: float
+    """How often an agent may slip where the baseline was right, and still count as unchanged."""
+    rise: float
+    """The rise that must not pass, unless four times the baseline's odds is more."""
 
     def rates(self, recorded: float) -> tuple[float, float]:
         """The rate of an agent that is as good as the baseline, and of one that is worse."""
-        good = max(self.floor, recorded)
-        worse = max(good + self.rise_to - self.floor, 4 * good / (1 + 3 * good))
+        good = recorded + self.slips * (1 - recorded)
+        worse = max(recorded + self.rise, 4 * recorded / (1 + 3 * recorded))
         # "Always" stops just short of 1, where a single right answer would outweigh any evidence.
         return good, min(worse, 1 - (1 - good) / 40)
 
 
 _SUITE = Level(0.025, 0.10)
 _FEW = Level(0.075, 0.30)
-_CLEAN_OWN_CASE = Level(0.2, 0.60)
 _CASE = Level(0.6, 1.0)
+
+
+def _own_case(wrong: int, tries: int) -> Level:
+    """From 60% up to always, as the baseline leaves more room for the case to be unreliable."""
+    at_most = wilson(wrong / tries, tries)[1] if wrong else 0
+    slips = min(max(0.2, at_most), _CASE.slips)
+    return Level(slips, slips + 0.4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +146,8 @@ class BaselineTest:
 
         def group(level: Level, members: list[Row], capability: str | None) -> Iterator[Group]:
             ids = tuple(row.id for row in members)
+            if repeats >= _SETTLED_REPEATS and len(ids) >= _SETTLED_CASES:
+                ids = tuple(case for case in ids if wrong[case] < repeats)
             before = sum(wrong[case] for case in ids)
             if before < repeats * len(ids):  # Nothing is worse than always wrong.
                 good, worse = level.rates(before / (repeats * len(ids)))
@@ -145,7 +159,7 @@ class BaselineTest:
         for capability, members in grouped(rows, lambda row: row.capability).items():
             yield from group(_FEW, members, capability)
         for row in rows:
-            if not wrong[row.id]:
-                yield from group(_CLEAN_OWN_CASE if own else _CASE, [row], row.capability)
-            elif own:
+            if own:
+                yield from group(_own_case(wrong[row.id], repeats), [row], row.capability)
+            elif wrong[row.id] <= repeats / 5:
                 yield from group(_CASE, [row], row.capability)
