@@ -1,7 +1,7 @@
 """A list of messages. Chat Completions and Anthropic are read here, and others are handed on."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from holdfire.errors import HoldfireError, unknown
@@ -76,8 +76,8 @@ class MessageReader(TurnBuilder):
         self._items: set[tuple[str, str]] = set()
         self._users_calls: set[Any] = set()
 
-    def read(self, entries: Iterable[Any]) -> None:
-        for index, entry in enumerate(entries):
+    def read(self, entries: Sequence[Any], start: int = 0) -> None:
+        for index, entry in enumerate(entries[start:], start):
             try:
                 self.add(entry)
             except HoldfireError as error:

@@ -85,7 +85,7 @@ def listed(fields: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
         if key.startswith(prefix):
             index, _, rest = key[start:].partition(".")
             items.setdefault(index, {})[rest] = value
-    return [items[index] for index in sorted(filter(str.isdecimal, items), key=int)]
+    return [items[i] for i in sorted(filter(str.isdecimal, items), key=int)] if items else []
 
 
 def _from_jaeger(data: dict[str, Any]) -> Span:

@@ -12,11 +12,13 @@ from holdfire.traces.formats import genai, openinference
 from holdfire.traces.formats.messages import MISSHAPEN, MessageReader
 from holdfire.traces.formats.responses import flat_tools
 from holdfire.traces.formats.spans import ModelCall, Span, ToolRun, parsed, read_span
-from holdfire.traces.trace import RecordedCall, Trace, Turn
+from holdfire.traces.trace import RecordedCall, Trace, Turn, calls_in
 
 _SESSIONS = ("gen_ai.conversation.id", "session.id")
 _UNIQUE = 16
 """A call's id of this length is taken to be unique, unlike `call_1`."""
+
+_Outline = tuple[Hashable, ...]
 
 
 def conversations(records: Iterable[dict[str, Any]]) -> Iterator[tuple[str, Callable[[], Trace]]]:
@@ -32,11 +34,28 @@ def conversations(records: Iterable[dict[str, Any]]) -> Iterator[tuple[str, Call
 
 
 class _History(MessageReader):
-    """What one span holds. It keeps apart the results and words that follow the last reply."""
+    """What a model was sent. The next request of a trace mostly extends it, and is read on."""
 
-    def __init__(self) -> None:
+    def __init__(self, prompt: str) -> None:
         super().__init__(is_excerpt=True)
+        self.text("system", prompt)
         self.results: list[tuple[Any, Any, bool, Any]] = []
+        """Those that follow the last reply."""
+        self._prompt = prompt
+        self._inputs: list[Any] = []
+        self._signs: list[Hashable] = []
+
+    def leads_to(self, call: ModelCall) -> bool:
+        return call.prompt == self._prompt and call.inputs[: len(self._inputs)] == self._inputs
+
+    def read_on(self, inputs: list[Any]) -> None:
+        settled = max(len(self.turns) - 1, 0)
+        self.read(inputs, len(self._inputs))
+        self._inputs = inputs
+        self._signs[settled:] = map(_sign_of_turn, self.turns[settled:])
+
+    def outline(self, end: int | None = None) -> _Outline:
+        return tuple(filter(None, self._signs[:end]))
 
     def assistant(self, text: str, calls: list[RecordedCall]) -> None:
         if text or calls:
@@ -74,6 +93,7 @@ class _Stitcher:
         self._faults: dict[str, str] = {}
         self._found: list[_Conversation] = []
         self._ends: dict[Hashable, dict[_Conversation, None]] = defaultdict(dict)
+        self._latest: dict[str, _History] = {}
         self._seen: set[Hashable] = set()
         self._made: set[Hashable] = set()
         """The id of each call in any message, and its name with its trace."""
@@ -99,6 +119,7 @@ class _Stitcher:
                 try:
                     self._add(span, self._calls[span], within)
                 except HoldfireError as error:
+                    self._latest.pop(span.trace, None)
                     self._faults[span.trace] = f"span {span.id}, {error}"
         for span, run in self._tools.items():
             is_asked = (span.trace, run.name) in self._made or run.call_id in self._made
@@ -118,74 +139,95 @@ class _Stitcher:
             seen.add(span := parent)
 
     def _add(self, span: Span, call: ModelCall, within: Span | None) -> None:
+        history = self._history(span, call)
+        asked = history.outline()
+        if not call.outputs and (within, asked) in self._seen:
+            return
+        self._seen.add((within, asked))
+        known = self._continued(span, within, history)
+        if known is None:
+            self._found.append(known := _Conversation(span.trace))
+            known.reader.text("system", call.prompt)
+            known.reader.read(call.inputs)
+        known.prompt = _prompt_of(history)
+        reply = self._reply(known, span, call)
+        for key in known.ends:
+            del self._ends[key][known]
+        outline = (*asked, *filter(None, map(_sign_of_turn, reply)))
+        ids = [each.id for each in calls_in(reply)]
+        known.ends = _keys(span, within, outline, ids) if reply else []
+        for key in known.ends:
+            self._ends[key][known] = None
+
+    def _history(self, span: Span, call: ModelCall) -> _History:
         if not (isinstance(call.inputs, list) and isinstance(call.outputs, list)):
             raise HoldfireError("its messages are not a whole JSON list; they may have been cut")
-        history = _History()
-        history.text("system", call.prompt)
-        history.read(call.inputs)
-        turns = history.turns
+        history = self._latest.get(span.trace)
+        if history is None or not history.leads_to(call):
+            history = self._latest[span.trace] = _History(call.prompt)
+        before = len(history.calls)
+        history.read_on(call.inputs)
+        self._note_made(span, history.calls[before:])
+        return history
+
+    def _continued(self, span: Span, within: Span | None, sent: _History) -> _Conversation | None:
+        """The conversation whose last reply this request follows, with what is new added to it."""
+        turns, prompt = sent.turns, _prompt_of(sent)
         end = next((n for n in range(len(turns), 0, -1) if turns[n - 1].role == "assistant"), 0)
-        asked = within, _outline(turns)
-        if not call.outputs and asked in self._seen:
-            return
-        self._seen.add(asked)
-        keys = _keys(span, within, turns[:end], [each[0] for each in history.results])
-        prompt = turns[0].text if turns and turns[0].role == "system" else ""
-        if known := next((c for key in keys for c in reversed(self._ends.get(key, {}))), None):
-            for result in history.results:
+        keys = _keys(span, within, sent.outline(end), [each[0] for each in sent.results])
+        known = next((each for key in keys for each in reversed(self._ends.get(key, {}))), None)
+        if known:
+            for result in sent.results:
                 known.reader.result(*result)
             if prompt != known.prompt:
                 known.reader.text("system", prompt)
             for turn in turns[end or bool(prompt) :]:
                 known.reader.text(turn.role, turn.text)
-        else:
-            self._found.append(known := _Conversation(span.trace))
-            known.reader.text("system", call.prompt)
-            known.reader.read(call.inputs)
-        known.prompt = prompt
-        made = self._reply(known, span, call)
-        history.is_open = False
-        history.read(call.outputs)
-        self._made.update(key for c in history.calls for key in (c.id, (span.trace, c.name)))
-        for key in known.ends:
-            del self._ends[key][known]
-        known.ends = _keys(span, within, turns, [each.id for each in made]) if call.outputs else []
-        for key in known.ends:
-            self._ends[key][known] = None
+        return known
 
-    def _reply(self, known: _Conversation, span: Span, call: ModelCall) -> list[RecordedCall]:
-        reader, before = known.reader, len(known.reader.calls)
+    def _reply(self, known: _Conversation, span: Span, call: ModelCall) -> list[Turn]:
+        reader, before = known.reader, len(known.reader.turns)
         reader.is_open = False
         reader.read(call.outputs)
         if isinstance(call.tools, list) and call.tools != reader.tools:
             reader.tools += [tool for tool in flat_tools(call.tools) if tool not in reader.tools]
-        for made in reader.calls[before:]:
+        calls = calls_in(reader.turns[before:])
+        self._note_made(span, calls)
+        for made in calls:
             runs = self._runs.get((span.trace, made.id))
             if runs := runs or self._runs.get((span.trace, _sign(made.name, made.given))):
                 ran = runs.popleft()
                 known.runs.append((made, ran, self._tools[ran]))
-        return reader.calls[before:]
+        return reader.turns[before:]
+
+    def _note_made(self, span: Span, calls: list[RecordedCall]) -> None:
+        self._made.update(key for call in calls for key in (call.id, (span.trace, call.name)))
 
 
-def _keys(span: Span, within: Span | None, turns: list[Turn], ids: list[Any]) -> list[Hashable]:
+def _prompt_of(history: _History) -> str:
+    return "".join(turn.text for turn in history.turns[:1] if turn.role == "system")
+
+
+def _keys(span: Span, within: Span | None, whole: _Outline, ids: list[Any]) -> list[Hashable]:
     """Signs of the last reply, surest first. A history may be trimmed, or kept by the server."""
     session = next(filter(None, map(span.attributes.get, _SESSIONS)), None)
-    whole = _outline(turns)
     last = [each for each in ids if each and isinstance(each, str)]
-    keys: list[Hashable] = [each for each in last if len(each) >= _UNIQUE]
+    keys: list[Hashable] = []
     for scope in filter(None, (span.trace, session)):
         keys += [(str(scope), sign) for sign in (whole, *last, whole[-1:]) if sign]
+    keys += [each for each in last if len(each) >= _UNIQUE]
     if whole:
         keys.append((str(session), whole))
     return [(within, key) for key in dict.fromkeys(keys)]
 
 
-def _outline(turns: list[Turn]) -> tuple[Hashable, ...]:
+def _sign_of_turn(turn: Turn) -> Hashable:
     """Enough to tell histories apart, and nothing that a framework rewrites between requests."""
-    return tuple(
-        tuple(c.id or _sign(c.name, c.given) for c in turn.calls) or (turn.role, turn.text.strip())
-        for turn in turns
-        if turn.role != "system"
+    if turn.role == "system":
+        return None
+    return tuple(c.id or _sign(c.name, c.given) for c in turn.calls) or (
+        turn.role,
+        turn.text.strip(),
     )
 
 
