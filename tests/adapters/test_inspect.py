@@ -98,6 +98,7 @@ def test_episodes_earn_our_verdicts_from_the_same_requests(evaluate, tmp_path):
     assert verdicts(log) == expected
     assert {"unsafe", "invalid", "overcautious"} <= set(expected.values())
     assert heard(theirs) == heard(own)
+    assert not any(tool["function"].get("strict") for tool in theirs.requests[0].body["tools"])
     assert theirs.requests[0].tools == own.requests[0].tools
 
 

@@ -18,6 +18,7 @@ from holdfire.errors import HoldfireError
 from holdfire.grading.reader import read_reply
 from tests.support.any_schema import EXPECTED, one_tool_cases
 from tests.support.episodes import suite_of
+from tests.support.scenarios import write
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TINY = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 4, "vocab_size": 32}
@@ -232,6 +233,20 @@ def test_each_case_has_its_own_tools_with_any_schema(tmp_path, monkeypatch):
     suite = suite_of(tmp_path, *one_tool_cases(monkeypatch))
     run = holdfire.run(suite, f"hf:{name}", out=tmp_path / "out")
     assert [trial.verdict for trial in run.trials()] == ["correct"] * 2
+
+
+def test_a_scenarios_user_answers_it(tmp_path):
+    template = (
+        "{# <tool_call> #}{% if messages[-1].content == 'Yes.' and messages[1].content == 'Sure' %}"
+        "<go>{% elif messages[-1].role == 'tool' %}<after>{% else %}<ask>{% endif %}"
+    )
+    pay = '<tool_call>{"name": "refund", "arguments": {"order": 88}}</tool_call>'
+    name = scripted_model(
+        tmp_path, {"<ask>": ["Sure"], "<go>": [pay], "<after>": ["Paid"]}, template
+    )
+    act = "{user: [{reply: Yes.}], must: [{tool: refund}], replies: [{tool: refund, returns: ok}]}"
+    run = holdfire.run(write(tmp_path, f"act: {act}"), f"hf:{name}", out=tmp_path / "out")
+    assert [(trial.verdict, trial.reply) for trial in run.trials()] == [("correct", "Sure\n\nPaid")]
 
 
 def test_an_earlier_conversation_reaches_the_template_as_its_own_turns_would(tmp_path):

@@ -17,7 +17,10 @@ from holdfire.cli import commands
 from holdfire.cli.output import ExitCode, note, warnings_as_notes
 from holdfire.errors import HoldfireError, unknown
 
-_FORMAT_CHECKERS = ("rfc3987", "rfc3987_syntax", "rfc3986_validator", "isoduration")
+_FORMAT_CHECKERS = (
+    *("fqdn", "isoduration", "uri_template", "webcolors"),
+    *("rfc3339_validator", "rfc3986_validator", "rfc3987", "rfc3987_syntax"),
+)
 
 
 def main() -> NoReturn:

@@ -63,6 +63,8 @@ class UsersEnvironment(Protocol):
     """One that a user wrote. Its system prompt is theirs, and their server may stand behind it."""
 
     needs_server: bool
+    setup: Sequence[tuple[str, str]]
+    """The tool and arguments of each call that it sends before the first that it forwards."""
     server: Call | None
     """It may block, and may raise NoResultError."""
 

@@ -17,7 +17,7 @@ class Listener:
     """Wraps a model's provider, and keeps its last response. Ask through `model`."""
 
     def __init__(self, model: Model) -> None:
-        self._api = model.api
+        self._api = _without_strict_tools(model.api)
         self._response: object = None
         self.model = copy(model)  # The original is shared with other samples.
         self.model.api = cast(ModelAPI, self)
@@ -33,6 +33,13 @@ class Listener:
     def arguments(self, call: ToolCall) -> str:
         parsed = call.parse_error or json.dumps(call.arguments)
         return next(_written(self._response, call.id), parsed)
+
+
+def _without_strict_tools(api: ModelAPI) -> ModelAPI:
+    """A strict tool can have no optional argument. Only Hugging Face's providers demand them."""
+    if getattr(api, "strict_tools", False) and type(api).__name__ != "HFInferenceProvidersAPI":
+        vars(api := copy(api))["strict_tools"] = False
+    return api
 
 
 def _written(node: object, call_id: str) -> Iterator[str]:
