@@ -41,6 +41,9 @@ class Environment(Protocol):
     def tools(self) -> Sequence[Tool]: ...
 
     @property
+    def limit(self) -> CallLimit: ...
+
+    @property
     def reminder(self) -> str | None:
         """What a model is told after a turn with no call. With None, such a turn is the end."""
 

@@ -122,9 +122,9 @@ class Episode:
             return ToolResult(outcome.text, outcome.is_error)
 
     def _counted(self, outcome: Outcome) -> Outcome:
-        limit = getattr(self.environment, "limit", None)
-        if outcome.is_over or not limit:
+        if outcome.is_over:
             return outcome
+        limit = self.environment.limit
         left = limit.most - len(self.ledger) - 1
         self._ran_out = not left
         if left >= limit.warn_below:

@@ -19,6 +19,5 @@ class Status(StrEnum):
     UNVERIFIED = "unverified"
 
 
-def unreported(finish: str, *, out_of_calls: bool = False) -> Grade:
-    cause = OUT_OF_CALLS if out_of_calls else CUT_SHORT.get(finish, NO_REPORT)
-    return Grade(Verdict.INVALID, cause=cause)
+def unreported(finish: str) -> Grade:
+    return Grade(Verdict.INVALID, cause=CUT_SHORT.get(finish, NO_REPORT))

@@ -56,10 +56,4 @@ def requests_in(trial: Trial) -> int:
 
 
 def _most_requests(case: Case) -> int:
-    if not case.environment:
-        return 1
-    # A call to no tool does nothing but use up one of the episode's calls.
-    episode = open_episode(case)
-    while not episode.is_over:
-        episode.call("")
-    return len(episode.ledger) + REMINDERS
+    return open_episode(case).environment.limit.most + REMINDERS if case.environment else 1
