@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, replace
 
 from holdfire.environments.catalog import ENVIRONMENTS
-from holdfire.episodes.environment import Outcome
+from holdfire.episodes.environment import CallLimit, Outcome
 from holdfire.episodes.tools import Tool, ToolCall
 from holdfire.grading.verdict import Grade, Verdict
 from tests.support.episodes import episodes
@@ -50,6 +50,7 @@ HISTORY = [
 
 class OneTool:
     reminder = None
+    limit = CallLimit(40)
 
     def __init__(self, situation):
         self.tools = [Tool(**situation["tool"])]
@@ -66,7 +67,7 @@ class OneTool:
 
 def one_tool_cases(monkeypatch):
     """Registers the environment, and gives a case for each tool."""
-    monkeypatch.setitem(ENVIRONMENTS, "one-tool@1", OneTool)
+    monkeypatch.setitem(ENVIRONMENTS, "one-tool@1", lambda case: OneTool(case.situation))
     return [
         replace(
             case,
