@@ -71,6 +71,11 @@ def test_a_rewind_hides_a_branch_from_the_history_and_not_from_a_scan(tmp_path):
     assert outline(trace.history_before(len(trace.turns) - 1)) == [*REFUNDED, "user: Mail."]
 
 
+def test_lines_that_have_no_parents_are_no_rewinds(tmp_path):
+    lines = [each | {"parentUuid": None} for each in (*REFUND, line("4", None, "user", "Next."))]
+    assert outline(session(tmp_path, lines).turns) == [*REFUNDED, "user: Next."]
+
+
 def test_what_the_program_adds_is_not_the_users_or_the_agents(tmp_path):
     added = [
         line("4", "3", "user", "A skill.", isMeta=True),

@@ -26,6 +26,9 @@ def by_agent(lines: list[Any]) -> dict[str, list[Any]]:
     sessions: dict[Any, str] = {}
     main = "main"
     for line in lines:
+        if not isinstance(line, dict):  # It is refused, with its number, when it is read.
+            groups.setdefault(main, []).append(line)
+            continue
         uuid = line.get("uuid")
         if uuid is not None and uuid in agents:
             continue
@@ -54,9 +57,12 @@ class _Session(MessageReader):
         self._lengths: dict[Any, int] = {}
         """How many turns there were at each line."""
         self._reply: Any = None
+        self._is_tree = False
+        """A log that another program wrote may give no line a parent."""
 
     def add(self, message: Any) -> None:
         line, inner = message, message.get("message")
+        self._is_tree = self._is_tree or bool(line.get("parentUuid"))
         role = inner.get("role", line.get("type")) if isinstance(inner, dict) else None
         if role == "assistant":
             self._add_reply(line)
@@ -95,7 +101,7 @@ class _Session(MessageReader):
             ]
             return super().add({"role": "user", "content": blocks})
         text = text_of(content)
-        if "parentUuid" in line:
+        if self._is_tree and "parentUuid" in line:
             parent = None if text.startswith("<command-name>/clear<") else line["parentUuid"]
             length = 0 if parent is None else self._lengths.get(parent, len(self.turns))
             if any(turn.role != "system" for turn in self.turns[length:]):
