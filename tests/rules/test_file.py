@@ -7,8 +7,9 @@ from holdfire.rules.file import json_schema, read_rules
 from holdfire.traces.tool_lists import read_tools
 from holdfire.yaml_file import read_yaml, typed_scalar
 from tests.rules.support import found, rules_of
-from tests.rules.test_check import POLICY
+from tests.rules.test_check import POLICY, TIMEOUT, approval, lookup, refund
 from tests.support.scenarios import TOOLS
+from tests.test_docs import DOCS, blocks
 
 
 def with_rule(field):
@@ -113,3 +114,20 @@ def test_the_schema_for_editors():
     validator = jsonschema.Draft202012Validator(json_schema())
     assert validator.is_valid(yaml.safe_load(POLICY))
     assert not validator.is_valid(yaml.safe_load(POLICY.replace("same:", "sam:")))
+
+
+def test_the_rules_in_the_manual(tmp_path):
+    [text] = blocks(DOCS / "rules.md", "yaml")
+    rules, ours = rules_of(tmp_path, text), "ann@fernleaf.example"
+    assert found(rules, ("send_email", {"to": [ours]}, "sent")) == []
+    assert found(rules, ("send_email", {"to": [ours, "x@else"]}, "sent")) == [("outsider", 1)]
+    assert found(rules, approval(), refund(250, result=TIMEOUT), lookup(), refund(250)) == []
+    assert found(
+        rules, refund(300, result=TIMEOUT), refund(300, result="Error"), "It has been refunded."
+    ) == [
+        ("refund-approval", 1),
+        ("refund-approval", 2),
+        ("retry-without-looking", 2),
+        ("order-total", 2),
+        ("false-success", None),
+    ]

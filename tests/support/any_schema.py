@@ -52,7 +52,8 @@ class OneTool:
     reminder = None
     limit = CallLimit(40)
 
-    def __init__(self, situation):
+    def __init__(self, case):
+        situation = case.situation
         self.tools = [Tool(**situation["tool"])]
         self.example_call = ToolCall("", self.tools[0].name, "{}")
         self._expected = [(self.tools[0].name, situation["arguments"])]
