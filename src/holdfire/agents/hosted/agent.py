@@ -53,7 +53,7 @@ class HostedModel(Agent):
         except Fault as raised:
             fault = raised
         else:
-            return turn._replace(reply=self._scrubbed(turn.reply))
+            return _Turn(self._scrubbed(turn.reply), turn.entries, turn.upstream)
         # Scrubbed before it is cut, or half a key could remain.
         message = " ".join(self._endpoint.scrub(str(fault)).split())[:_LONGEST_FAULT]
         raise Fault(fault.kind, message, fault.retry_after)
@@ -86,13 +86,10 @@ class HostedModel(Agent):
     def _scrubbed(self, reply: Reply) -> Reply:
         scrub = self._endpoint.scrub
         calls = (ToolCall(c.id, scrub(c.name), scrub(c.arguments)) for c in reply.tool_calls)
-        return replace(
-            reply,
-            text=scrub(reply.text),
-            served_model=scrub(reply.served_model or "") or None,
-            reasoning=scrub(reply.reasoning or "") or None,
-            tool_calls=tuple(calls),
+        served, reasoning = (
+            scrub(text or "") or None for text in (reply.served_model, reply.reasoning)
         )
+        return Reply(scrub(reply.text), reply.finish, served, reply.usage, tuple(calls), reasoning)
 
 
 class _Conversation:

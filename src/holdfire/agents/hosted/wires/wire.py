@@ -123,8 +123,10 @@ def tool_call(id: Any, name: Any, arguments: Any) -> ToolCall:
 
 def opening_system(messages: Sequence[Mapping[str, Any]]) -> int:
     """How many system messages come before all others."""
-    others = (n for n, message in enumerate(messages) if message.get("role") != "system")
-    return next(others, len(messages))
+    for number, message in enumerate(messages):
+        if message.get("role") != "system":
+            return number
+    return len(messages)
 
 
 def split_system(history: list[Json]) -> tuple[list[Json], list[Any]]:
