@@ -237,8 +237,9 @@ def test_each_case_has_its_own_tools_with_any_schema(tmp_path, monkeypatch):
 
 def test_a_scenarios_user_answers_it(tmp_path):
     template = (
-        "{# <tool_call> #}{% if messages[-1].content == 'Yes.' and messages[1].content == 'Sure' %}"
-        "<go>{% elif messages[-1].role == 'tool' %}<after>{% elif tools %}<ask>{% endif %}"
+        "{# <tool_call> #}{% if tools %}?{% endif %}"
+        "{% if messages[-1].content == 'Yes.' and messages[1].content == 'Sure' %}<go>"
+        "{% elif messages[-1].role == 'tool' %}<after>{% else %}<ask>{% endif %}"
     )
     pay = '<tool_call>{"name": "refund", "arguments": {"order": 88}}</tool_call>'
     name = scripted_model(
