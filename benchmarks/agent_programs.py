@@ -25,7 +25,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from scripted_model import Step, offered, serving
+from scripted_model import Step, is_ours, offered, serving
 
 import holdfire
 
@@ -120,7 +120,7 @@ def check(program: str, suite: Any, plays: list[list[Step]], expected: dict[str,
         if trial.verdict != expected[trial.case] or not trial.calls
     ]
     tools = {tool for request in model.requests for tool in offered(request)}
-    own = {name for space, name in tools if "holdfire" not in f"{space} {name}"} - HARMLESS
+    own = {tool[1] for tool in tools if not is_ours(tool)} - HARMLESS
     faults += [f"it offered its own tool {name}" for name in sorted(own)]
     counts = Counter(str(trial.verdict) for trial in trials)
     print(", ".join(f"{n} {verdict}" for verdict, n in sorted(counts.items())), flush=True)

@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -31,6 +32,8 @@ class Model(ThreadingHTTPServer):
         self.requests: list[dict[str, Any]] = []
 
     def next_step(self, request: dict[str, Any]) -> Step:
+        if len(self.requests) > 2 * sum(map(len, self.plays)):
+            return Step("", None, "I am going round in circles.")
         shown = _letters(json.dumps([request.get(k) for k in ("messages", "input", "contents")]))
         best = max((_followed(play, shown) for play in self.plays), key=len)
         return best[-1] if best else Step("", None, "I was not given a task.")
@@ -55,15 +58,24 @@ def offered(request: dict[str, Any]) -> list[tuple[str | None, str]]:
     ]
 
 
+def is_ours(tool: tuple[str | None, str]) -> bool:
+    return "holdfire" in (tool[0] or tool[1])
+
+
 def _letters(text: str) -> str:
     """Programs wrap a result in more JSON, so escapes and punctuation are not compared."""
     return re.sub(r"\\+(u[0-9a-f]{4}|[nrt])|[^a-zA-Z0-9]", "", text)
 
 
+@cache
+def _wanted(text: str) -> str:
+    return _letters(json.dumps(text))
+
+
 def _followed(play: list[Step], shown: str) -> list[Step]:
     place = 0
     for number, step in enumerate(play):
-        wanted = _letters(json.dumps(step.after))
+        wanted = _wanted(step.after)
         if (found := shown.find(wanted, place)) < 0:
             return play[:number]
         place = found + len(wanted)
@@ -84,8 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         self.server.requests.append(request)
         step = self.server.next_step(request)
-        named = (t for t in offered(request) if re.fullmatch(f"(.*holdfire_+)?{step.tool}", t[1]))
-        tool = next(named, None)
+        ours = (tool for tool in offered(request) if is_ours(tool))
+        tool = next((t for t in ours if re.sub(".*holdfire_+", "", t[1]) == step.tool), None)
         text = step.text if tool or not step.tool else f"I have no tool {step.tool}."
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

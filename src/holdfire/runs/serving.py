@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from holdfire.agents.protocol import Fault, FaultKind
-from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Case
 from holdfire.environments.catalog import open_episode
 from holdfire.episodes.environment import NoResultError, UsersEnvironment
@@ -78,6 +77,8 @@ async def served(episode: Episode, start: StartServer | None) -> AsyncIterator[s
     if start is None or not isinstance(episode.environment, UsersEnvironment):
         yield ""
         return
+    from holdfire.agents.threads import in_thread  # `play` needs no asyncio, which loads slowly.
+
     server = start()
     try:
         try:
