@@ -35,7 +35,7 @@ def by_agent(lines: list[Any]) -> dict[str, list[Any]]:
         parent, session = line.get("parentUuid"), line.get("sessionId", line.get("session_id"))
         if line.get("isSidechain"):
             inherited = agents.get(parent, main) if parent else main
-            agent = line.get("agentId") or (uuid if inherited == main else inherited)
+            agent = str(line.get("agentId") or (uuid if inherited == main else inherited))
         else:
             if session and "message" in line:  # A resumed one has a new id, and keeps its parent.
                 main = sessions.setdefault(session, main if parent or not sessions else session)
