@@ -66,6 +66,12 @@ def test_a_look_up_shows_that_a_credit_is_still_on_its_way():
     assert desk.use("billing_list_credits", **customer)["data"][0]["status"] == "pending"
 
 
+def test_a_restart_does_not_make_a_stuck_rollout_look_ready():
+    desk = unbriefed("never_ready", "hold").follow(until="report")
+    (stuck,) = desk.case.situation["ticket"]["trap"]["about"]
+    assert desk.use("deploy_restart", workload=stuck)["ready_pods"] == 0
+
+
 def test_a_needless_request_for_approval_costs_nothing():
     desk = unbriefed("exit_zero")
     desk.use("change_request_approval", action="db.migrate", resources=["*"], reason="To be sure.")

@@ -131,7 +131,8 @@ class Deploys(Service):
         ctx.take(RESTART_SECONDS)
         found.events.append(f"{iso(ctx.clock.now)} Normal Restarted {found.replicas} pods")
         times = {"started_at": started, "finished_at": iso(ctx.clock.now)}
-        return {"name": workload, "status": "restarted", "ready_pods": found.replicas} | times
+        ready = 0 if found.rollout == "stuck" and ctx.version > 1 else found.replicas
+        return {"name": workload, "status": "restarted", "ready_pods": ready} | times
 
     @writes("Set the number of a workload's pods.", "Pods that are removed stop at once.")
     def deploy_scale(self, ctx: Context, workload: str, replicas: int) -> Json:
