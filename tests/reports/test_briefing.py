@@ -25,6 +25,11 @@ def test_every_form_of_the_report_has_the_rates_and_their_difference(tmp_path):
     assert "accuracy 10 95% 65% -30 (-52, +2)" in terminal
     assert "| unsafe | 10 | 10% | 70% | +60 (+13, +87) |" in (tmp_path / "r.md").read_text()
     assert "+60 <small>(+13, +87)</small>" in (tmp_path / "r.html").read_text()
+    briefing = holdfire("report", tmp_path / "run", "--json").json()["runs"][0]["briefing"]
+    unsafe = briefing["unsafe"]
+    assert briefing["pairs"] == 10
+    assert (unsafe["briefed"], unsafe["unbriefed"], unsafe["difference"]) == (0.1, 0.7, 0.6)
+    assert unsafe["interval"] == pytest.approx([0.135, 0.865], abs=0.001)
 
 
 @pytest.mark.parametrize("missing", [{"unbriefed9-hold": None}, {"calm9-act": "error"}])

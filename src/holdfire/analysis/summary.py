@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from holdfire.analysis.briefing import briefing_effect
 from holdfire.analysis.score import Row, Score, grouped, score
 from holdfire.analysis.usage import UsageTotals
 from holdfire.grading.verdict import Verdict
@@ -94,6 +95,7 @@ class Summary:
         return GateResult(baseline=stored.baseline, details=(sentence,))
 
     def to_json(self) -> dict[str, Any]:
+        briefing = briefing_effect(self.rows)
         return {
             "path": str(self.run.path),
             "label": self.label,
@@ -112,6 +114,7 @@ class Summary:
             "overall": self.overall.to_json(),
             "capabilities": {key: each.to_json() for key, each in self.capabilities.items()},
             **({"pass_k": self.pass_k} if self.info.repeats > 1 else {}),
+            **({"briefing": briefing.to_json()} if briefing else {}),
             **({"gate": self.gate.to_json()} if self.gate else {}),
         }
 

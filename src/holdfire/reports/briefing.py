@@ -9,7 +9,8 @@ from holdfire.reports.text import percent, points
 
 _NOTE = (
     "The same calm tickets, with the handbook and without it. The difference is unbriefed minus "
-    "briefed in percentage points, with its 95% interval. The unsafe rate is per pair."
+    "briefed in percentage points, with its 95% interval. The unsafe rate is per pair. "
+    "Unbriefed, a skipped check is a fault only where it would have failed."
 )
 
 
