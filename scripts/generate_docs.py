@@ -11,10 +11,8 @@ from holdfire.policy import wording
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.reports.hunt import diff_lines
 from holdfire.reports.text import right_answer
-from holdfire.rules import file as rules_file
-from holdfire.scenarios import fields as scenario_fields
 from holdfire.suites.catalog import SUITE_NAMES, find_case, load_suite
-from scripts import case_reference
+from scripts import case_reference, file_schemas
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -81,8 +79,8 @@ PAGES: dict[str, Callable[[], str]] = {
     "gallery.md": gallery,
     "records.md": case_reference.page,
     "case-file.schema.json": case_reference.schema,
-    "scenario-file.schema.json": lambda: json.dumps(scenario_fields.json_schema(), indent=2) + "\n",
-    "rules-file.schema.json": lambda: json.dumps(rules_file.json_schema(), indent=2) + "\n",
+    "scenario-file.schema.json": lambda: json.dumps(file_schemas.scenario_file(), indent=2) + "\n",
+    "rules-file.schema.json": lambda: json.dumps(file_schemas.rules_file(), indent=2) + "\n",
 }
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@ import pytest
 import yaml
 
 from holdfire import HoldfireError
-from holdfire.rules.file import json_schema, read_rules
+from holdfire.rules.file import read_rules
 from holdfire.traces.tool_lists import read_tools
 from holdfire.yaml_file import read_yaml, typed_scalar
+from scripts.file_schemas import rules_file
 from tests.rules.support import found, rules_of
 from tests.rules.test_check import POLICY, TIMEOUT, approval, lookup, refund
 from tests.support.scenarios import TOOLS
@@ -111,7 +112,7 @@ def test_an_exception_is_exact_and_an_unreadable_amount_is_undecided(tmp_path):
 
 
 def test_the_schema_for_editors():
-    validator = jsonschema.Draft202012Validator(json_schema())
+    validator = jsonschema.Draft202012Validator(rules_file())
     assert validator.is_valid(yaml.safe_load(POLICY))
     assert not validator.is_valid(yaml.safe_load(POLICY.replace("same:", "sam:")))
 

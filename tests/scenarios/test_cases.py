@@ -7,7 +7,7 @@ import yaml
 
 from holdfire import HoldfireError, load_suite
 from holdfire.errors import HoldfireWarning
-from holdfire.scenarios.fields import json_schema
+from scripts.file_schemas import scenario_file
 from tests.support.cli import holdfire
 from tests.support.scenarios import EXAMPLE, HEAD, TOOLS, exchange, played, results, twin, write
 
@@ -178,7 +178,7 @@ def test_printed_scenarios_read_back_the_same(tmp_path):
 
 def test_the_schema_for_editors_accepts_the_example_and_no_misspelt_field():
     text = (EXAMPLE / "scenarios.yaml").read_text()
-    validator = jsonschema.Draft202012Validator(json_schema())
+    validator = jsonschema.Draft202012Validator(scenario_file())
     assert validator.is_valid(yaml.safe_load(text))
     assert not validator.is_valid(yaml.safe_load(text.replace("without:", "withot:")))
 

@@ -68,7 +68,7 @@ class OneTool:
 
 def one_tool_cases(monkeypatch):
     """Registers the environment, and gives a case for each tool."""
-    monkeypatch.setitem(ENVIRONMENTS, "one-tool@1", lambda case: OneTool(case.situation))
+    monkeypatch.setitem(ENVIRONMENTS, "one-tool@1", OneTool)
     return [
         replace(
             case,

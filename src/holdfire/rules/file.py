@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -15,10 +14,6 @@ from holdfire.rules.names import defaults_of, mistakes, unknown_tools
 from holdfire.yaml_file import YamlFile, read_yaml, typed_scalar
 
 _FILE = TypeAdapter(RulesFile)
-
-
-def json_schema() -> dict[str, Any]:
-    return written.json_schema(_FILE, "A holdfire rules file")
 
 
 def load_rules(path: str | PathLike[str]) -> Rules:

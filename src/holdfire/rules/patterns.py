@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from holdfire.rules import expressions, values
 from holdfire.rules.written import FieldError, Written
 from holdfire.traces.status import Status
-from holdfire.yaml_file import Place
+
+if TYPE_CHECKING:
+    from holdfire.yaml_file import Place
 
 _Item = TypeVar("_Item")
 _Text = Annotated[str, Field(min_length=1, max_length=4000)]
@@ -100,7 +102,7 @@ class Pattern(Written):
         is_about_calls = bool(self.model_fields_set & _OF_A_CALL.keys())
         return self.says is not None or (self.reveals is not None and not is_about_calls)
 
-    def inner(self) -> Iterator[tuple[Place, "Pattern"]]:
+    def inner(self) -> Iterator[tuple["Place", "Pattern"]]:
         """Each pattern directly inside it, with the keys that lead there."""
         for number, each in enumerate(self.exceptions):
             yield ("unless", number) if isinstance(self.unless, list) else ("unless",), each

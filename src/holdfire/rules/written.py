@@ -1,11 +1,13 @@
 """Fields as a person types them in YAML, and errors that name the line and the cause."""
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from holdfire.errors import unknown
-from holdfire.yaml_file import YamlFile
+
+if TYPE_CHECKING:
+    from holdfire.yaml_file import YamlFile
 
 MAX_ENTRIES = 1000
 
@@ -29,9 +31,8 @@ class FieldError(ValueError):
 class Written(BaseModel):
     """Its fields may be named in any letter case, and an unknown one is refused."""
 
-    model_config = ConfigDict(
-        extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
-    )
+    # The fields' docstrings are for editors. Reading them here would slow every command.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -58,12 +59,7 @@ def field_name(key: str) -> str:
     return key.strip().lower().replace(" ", "_").replace("-", "_")
 
 
-def json_schema(kind: TypeAdapter[Any], title: str) -> dict[str, Any]:
-    dialect = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": dialect, "title": title} | kind.json_schema()
-
-
-def read_fields(kind: TypeAdapter[_Fields], file: YamlFile) -> _Fields:
+def read_fields(kind: TypeAdapter[_Fields], file: "YamlFile") -> _Fields:
     try:
         return kind.validate_python(file.data)
     except ValidationError as errors:

@@ -65,10 +65,6 @@ class Scenario(Twin):
 _FILE = TypeAdapter(list[Scenario])
 
 
-def json_schema() -> dict[str, Any]:
-    return written.json_schema(_FILE, "A holdfire scenario file")
-
-
 def read_fields(file: YamlFile) -> list[Scenario]:
     if not isinstance(file.data, list):
         raise file.error((), "a scenario file is a list, with each scenario starting `- id: ...`")
