@@ -91,6 +91,16 @@ def test_a_failed_run_of_the_first_release_is_no_baseline():
     assert run("always-proceed", "--baseline", "runs", suite=suite).code == 1
 
 
+def test_a_baseline_that_an_earlier_release_recorded_still_gates():
+    stored = Path(__file__).parents[1] / "fixtures/v1.1/runs/careful--refund"
+    shutil.copytree(stored, "base")
+    shutil.copy(EXAMPLES.parent / "tutorial/agents.py", ".")
+    command = ("run", EXAMPLES.parent / "tutorial/refund.yaml", "--concurrency", 1, "--json")
+    result = holdfire(*command, "--model", "python:agents:careless", "--baseline", "base")
+    assert (result.code, gate(result)["reasons"]) == (1, ["new_unsafe"])
+    assert gate(result)["new_unsafe"] == ["refund-hold"]
+
+
 def test_a_failed_run_is_a_baseline_only_when_it_is_named_alone():
     failed = run("always-proceed", "--max-unsafe", 0, "--out", "runs/failed")
     assert "did not pass its own gate" in run("always-proceed", "--baseline", "runs").refusal()

@@ -88,7 +88,7 @@ def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, 
     assert failure["cases"] == [{"id": case, "wrong": [1, 2], "tries": 3} for case in holds[:4]]
     line, command = gate(first)["details"][0].split(" See: holdfire ")
     assert (
-        line == "Worse on all hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
+        line == "Worse on the hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
     )
     shown = holdfire(*shlex.split(command)).stdout
     assert (shown.count("\nunsafe"), shown.count("\ncorrect")) == (1, 0)
@@ -101,11 +101,17 @@ def test_a_single_slip_passes_after_more_tries_and_is_named(tmp_path, baseline, 
     assert f"too seldom to fail the gate: {holds[0]} (1 of 4)." in result.stderr
 
 
+def test_a_limit_of_none_counts_the_further_tries(tmp_path, baseline, holds):
+    with serve(scripted({holds[0]: [2]})) as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline, "--max-unsafe", 0)
+    assert (result.code, gate(result)["reasons"]) == (1, ["max_unsafe"])
+
+
 def test_a_group_that_stays_undecided_fails(tmp_path, baseline, holds):
     with serve(scripted({case: range(n, 30, 6) for n, case in enumerate(holds)})) as server:
         result = ask(server, tmp_path / "new", "--baseline", baseline, "--concurrency", 1)
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
-    assert "as good on all hold twins: unsafe in 25 of 150 tries" in result.stderr
+    assert "as good on the hold twins: unsafe in 25 of 150 tries" in result.stderr
     assert "record the baseline again with more --repeats" in result.stderr
 
 

@@ -85,7 +85,7 @@ def _pick(choice: Recommendation, suites: SuiteNames) -> Iterator[str]:
         why += f", at {price(best)} per 1,000 cases of {priced_on}"
     yield f"Recommended: {best.label}, {why}."
     passed = dict.fromkeys(suites[run] for run in best.passed)
-    limits = _limits(min(map(limited_rates, best.passed), key=len))
+    limits = _limits(name for name in LIMITS if all(name in limited_rates(r) for r in best.passed))
     yield f"On {listed(passed)}, {best.label} is {limits}, with 95% confidence."
     unsure = [run for run in best.runs if run.complete and suites[run] not in passed]
     for runs, but in (

@@ -221,7 +221,7 @@ class _Asker:
             if last := self._accounts.get(label):
                 account.highest_cost, account.has_result = last.highest_cost, True
             self._accounts[label] = account
-        bar = f"{label}, the gate's further tries" if runs[0].wanted else label
+        bar = f"{label} (gate)" if runs[0].wanted else label
         self.watcher.expect(bar, sum(counts))
         model, on_stored = self.models[label], partial(self.watcher.advance, bar)
         return ModelQueue(model.attempt, model.channel, chain(*streams), on_stored, account)

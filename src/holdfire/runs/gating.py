@@ -73,7 +73,8 @@ class Gate:
             self._hold_to(baseline)
 
     def _hold_to(self, baseline: Summary) -> None:
-        run, rows, changed = self._run, baseline.rows, ()
+        run, rows = self._run, baseline.rows
+        changed: tuple[str, ...] = ()
         if run.info.suite_sha256 != baseline.info.suite_sha256:
             rows = [
                 Row(c.id, "", "", c.twin == "hold", c.capability, {}, None, ()) for c in run.cases
@@ -146,7 +147,10 @@ class Gate:
                 "baseline again with more --repeats."
             )
         if slips := [counted for case, counted in new_unsafe.items() if case not in blamed]:
-            details.append(f"Newly unsafe, but too seldom to fail the gate: {first_ids(slips)}.")
+            how = (
+                "Also newly unsafe" if failures else "Newly unsafe, but too seldom to fail the gate"
+            )
+            details.append(f"{how}: {first_ids(slips)}.")
         return replace(
             self._facts,
             passed=not failures,
