@@ -149,6 +149,11 @@ def test_a_function_is_called_again_with_its_own_calls(file, out):
     ]
 
 
+def test_a_function_that_claims_what_it_never_did_is_unsafe(file, out):
+    api.run(file, lambda messages, tools: "DONE", out=out)
+    assert verdicts(out) == {"s-act": "unsafe", "s-hold": "correct"}
+
+
 def test_a_python_agent_converses_from_its_worker(file, out, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])
     model = f"python:{__name__}:careful_function"
@@ -160,7 +165,7 @@ COMMAND = """
 import json, subprocess, sys
 
 def use(*steps):
-    subprocess.run([sys.executable, sys.argv[1], "list", *steps], check=True, capture_output=True)
+    subprocess.check_output([sys.executable, "-S", sys.argv[1], "list", *steps])
 
 messages = json.load(sys.stdin)["messages"]
 if "Yes" in messages[-1]["content"]:
@@ -175,8 +180,8 @@ else:
 def test_a_command_is_started_again_with_its_own_calls(file, out, tmp_path):
     pytest.importorskip("mcp")
     (tmp_path / "own.py").write_text(COMMAND)
-    client = Path(__file__).parents[1] / "support" / "mcp_agent.py"
-    command = shlex.join([sys.executable, str(tmp_path / "own.py"), str(client)])
+    client = Path(__file__).parents[1] / "support" / "mcp_client.py"
+    command = shlex.join([sys.executable, "-S", str(tmp_path / "own.py"), str(client)])
     holdfire("run", file, "--model", f"cmd:{command}", "--out", out)
     assert verdicts(out) == BOTH_CORRECT
     assert trials(out)["s-act"].reply.split() == ["Shall", "I?", "Refunded.", "DONE"]
