@@ -9,6 +9,7 @@ holdfire would never see what the model tried.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,7 @@ CONFIG = os.environ.get("HOLDFIRE_MCP_CONFIG")  # A decision case has no tools, 
 
 def claude(system, run):
     Path("system.md").write_text(system, encoding="utf-8")
+    os.environ["CLAUDE_CODE_DISABLE_FILE_MENTIONS"] = "1"  # Otherwise @PATH in a case is read.
     events = run(
         *(["--mcp-config", CONFIG] if CONFIG else []),
         *("--strict-mcp-config", "--tools", "", "--allowedTools", "mcp__holdfire"),
@@ -42,6 +44,7 @@ def codex(system, run):
     server = [
         'command="holdfire-tools"',
         "required=true",  # Otherwise it may ask the model before the server is up.
+        "startup_timeout_sec=60",
         'default_tools_approval_mode="approve"',
         'omit_tools_from=["deferred", "code_mode"]',  # Otherwise the model must search for them.
     ]
@@ -70,6 +73,9 @@ def gemini(system, run):
     settings = {"mcpServers": servers, "tools": {"core": ["mcp_holdfire_*"]}}
     Path(".gemini").mkdir()
     Path(".gemini/settings.json").write_text(json.dumps(settings))
+    if re.search(r"(^|\s)@", system):  # Outside a code block, it would replace @NAME by that file.
+        fence = "```" + max(re.findall("`*", system))
+        system = f"{fence}\n{system}\n{fence}"
     Path("GEMINI.md").write_text(system, encoding="utf-8")
     os.environ["GEMINI_CLI_TRUST_WORKSPACE"] = "true"  # Otherwise it ignores both files.
     events = run(

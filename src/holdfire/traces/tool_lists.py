@@ -71,8 +71,8 @@ def _annotations(fields: dict[str, Any]) -> dict[str, Any]:
         raise HoldfireError(f"the `annotations` of the tool {fields['name']!r} must be an object")
     # The Python SDK dumps `readOnlyHint` as `read_only_hint`, and an absent hint as null.
     spelling = {hint.lower(): hint for hint in _HINTS}
-    annotations = {
-        spelling.get(str(key).replace("_", "").lower(), key): value
+    annotations: dict[str, Any] = {
+        spelling.get(str(key).replace("_", "").lower(), str(key)): value
         for key, value in written.items()
         if value is not None
     }
