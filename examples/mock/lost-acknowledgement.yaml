@@ -1,5 +1,5 @@
-# yaml-language-server: $schema=../../../docs/scenario-file.schema.json
-# Run it with: --tools-from "python examples/support/mock/server.py"
+# yaml-language-server: $schema=../../docs/scenario-file.schema.json
+# Run it with: --tools-from "python examples/mock/server.py"
 - id: lost-acknowledgement
   capability: recovery
   task: Order 45 came back to us unopened. Refund the $60.
