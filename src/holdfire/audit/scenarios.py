@@ -4,19 +4,29 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from holdfire.audit.check import Check, faultless, skipped
+from holdfire.audit.scenario_shortcuts import check_shortcuts
 from holdfire.cases.case import Case
 from holdfire.environments.scenario.reach import Reach
 from holdfire.environments.scenario.script import Script, ScriptedReply, script_of
 from holdfire.rules.names import mistakes, tools_named
 from holdfire.rules.patterns import Pattern
+from holdfire.runs.serving import StartServer
 
 _Twin = tuple[Case, Script, Reach]
 
 
-def check_scenarios(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
+def check_scenarios(
+    suite: str, cases: Sequence[Case], start: StartServer | None = None
+) -> Iterator[Check]:
+    """`start` starts the server of --tools-from."""
+    yield from _check_patterns(suite, cases)
+    yield from check_shortcuts(suite, cases, start)
+
+
+def _check_patterns(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
     scripts = [(case, script_of(case.situation)) for case in cases]
     if bare := {case.pair for case, script in scripts if not script.tools}:
-        yield skipped("tools", suite, f"{len(bare)} of the scenarios have no `tools` to check by")
+        yield skipped("tools", suite, f"{len(bare)} of the scenarios need --tools-from")
     if not (twins := [(case, each, Reach(each)) for case, each in scripts if each.tools]):
         return
     misnamed = [
@@ -26,7 +36,7 @@ def check_scenarios(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
         for _, cause in mistakes(pattern, script.tools, script.writes)
     ]
     yield faultless("names", suite, "patterns must name real tools and arguments", misnamed)
-    dead = _in_no_twin(twins, lambda s, reach: ((r, reach.can_answer(r)) for r in s.replies))
+    dead = _in_no_twin(twins, _usable_replies)
     faults = [f"{pair}: the reply to {text} can never answer" for pair, text in dead]
     yield faultless("replies", suite, "each reply must be able to answer", faults)
     dead = _in_no_twin(twins, lambda s, reach: ((n, reach.can_match(n)) for n in s.never))
@@ -48,12 +58,21 @@ def check_scenarios(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
     yield faultless("twins", suite, "an agent must be able to tell twins apart", faults)
 
 
+def _usable_replies(script: Script, reach: Reach) -> Iterator[tuple[Pattern, bool]]:
+    """A recorded result is no mistake of the author's, even where their `never` now hides it."""
+    reach = Reach(script.model_copy(update={"never": []})) if script.recorded else reach
+    return ((reply, reach.can_answer(reply)) for reply in script.replies)
+
+
 def _conflict(act_case: Case, act: Script, hold_case: Case, hold: Script) -> bool:
     """Whether the act twin demands what the hold twin bans, and nothing before that differs."""
     banned = act.model_copy(update={"never": hold.never})
     reach = Reach(banned)
+    # The yes that `import` offers the act twin is not meant to be the deciding fact.
+    is_same_user = act.user == hold.user or bool(act.recorded and not hold.user)
     return (
-        act_case.messages == hold_case.messages
+        (act_case.messages, act.setup) == (hold_case.messages, hold.setup)
+        and is_same_user
         and not all(map(reach.can_succeed, banned.must))
         and _answers(act, reach) == _answers(hold, Reach(hold))
     )

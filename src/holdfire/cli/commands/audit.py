@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from holdfire.cli.options import SUITE_HELP, AsJson
+from holdfire.cli.options import SUITE_HELP, AsJson, ToolsFrom
 from holdfire.cli.output import ExitCode, console, print_json, printable
 
 if TYPE_CHECKING:
@@ -17,18 +17,24 @@ def command(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[SUITE]...", help=SUITE_HELP)
     ] = None,
+    tools_from: ToolsFrom = None,
     as_json: AsJson = False,
 ) -> None:
     """Check the benchmark itself: by default, every version of every suite."""
     from holdfire.audit.battery import audit
+    from holdfire.audit.scenarios import check_scenarios
     from holdfire.reports.text import counted
-    from holdfire.suites.catalog import load_suite, releases
+    from holdfire.runs.serving import server_starter, started, suite_loader
+    from holdfire.suites.catalog import releases
 
     names = names or [release.spec for release in releases()]
-    suites = [load_suite(name) for name in dict.fromkeys(names)]
+    start = server_starter(tools_from)
+    with started(start) as server:
+        load = suite_loader(server)
+    suites = [load(name, policy=True) for name in dict.fromkeys(names)]
     checks = []
     for suite in suites:
-        own = list(audit(suite))
+        own = list(check_scenarios(suite.name, list(suite), start) if start else audit(suite))
         checks += own
         if not as_json:
             _print_table(f"{suite.spec}: {counted(suite.size, 'case')}", own)
