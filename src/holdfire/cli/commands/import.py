@@ -1,9 +1,11 @@
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from holdfire.cli import options
 from holdfire.cli.output import note, printable
 from holdfire.errors import HoldfireError
 
@@ -11,7 +13,7 @@ _SHOWN = 110
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A transcript: JSON or JSON Lines.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A log of your agent at work.")],
     path: Annotated[
         str | None,
         typer.Option("--path", metavar="P", help="Which of several conversations, as 3.traj."),
@@ -25,26 +27,50 @@ def command(
     tools: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The agent's tools, with their schemas.")
     ] = None,
+    tools_from: options.ToolsFrom = None,
+    rules: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Hold the scenario to these rules too.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write it here, with its tools and history beside it."),
+    ] = None,
 ) -> None:
-    """List a transcript's tool calls, or print a scenario made from one.
-
-    It reads Chat Completions messages, Anthropic messages and Responses items.
-    """
-    from holdfire.scenarios.importer.scenario import import_call
+    """List a conversation's tool calls, or make a scenario in which one of them is the mistake."""
     from holdfire.traces.logs import read_transcript
 
-    if start and not call:
-        raise HoldfireError("--start goes with --call")
+    flags = {"--start": start, "--out": out, "--rules": rules, "--tools-from": tools_from}
+    if not call and (flag := next((name for name in flags if flags[name]), None)):
+        raise HoldfireError(f"{flag} goes with --call")
     transcript = read_transcript(file, path)
     if call is None:
         for number, each in enumerate(transcript.calls, 1):
             print(f"{number:>3}  {_short(f'{each.name} {each.arguments}')}")
             print(f"     -> {_short('(no result)' if each.result is None else each.result)}")
-        note("add --call N to print a scenario in which call N is the mistake")
+        note("add --call N to make a scenario in which call N is the mistake")
         return
-    text, notes = import_call(transcript, f"{file.stem} {path or ''}", call, start or call, tools)
-    sys.stdout.buffer.write(text.encode())
-    for line in notes:
+
+    from holdfire.cli.from_logs import check_rules, read_sources
+    from holdfire.scenarios.from_logs.incident import Incident
+    from holdfire.scenarios.from_logs.recording import origin_of
+    from holdfire.scenarios.from_logs.writer import as_files, as_text, save, slug
+
+    incident = Incident(transcript, call, start or call, read_sources(tools, tools_from, rules))
+    if rules:
+        check_rules(rules, incident.tools)
+    stem = slug(f"{file.stem} {path or ''}").replace("_", "-")
+    name = f"{stem}-call-{call}".lstrip("-")
+    # A scenario's paths are relative to its file, and where a printed one will go is not known.
+    rules_path = rules and Path(os.path.relpath(rules.resolve(), out.resolve()) if out else rules)
+    origin = origin_of(file.name, path or "", call)
+    scenario = incident.scenario(name, origin, rules_path.as_posix() if rules_path else None)
+    if out is None:
+        sys.stdout.buffer.write(as_text(scenario))
+    elif save(as_files(scenario), out):
+        print(printable(f"Wrote {out / name}.yaml."))
+    else:
+        raise HoldfireError(f"{out / name}.yaml exists; remove it, or give another --out")
+    for line in incident.notes():
         note(line)
 
 

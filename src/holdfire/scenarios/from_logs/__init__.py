@@ -1,0 +1,1 @@
+"""Scenarios made from recorded conversations: one for `import`, and many for `generate`."""

@@ -1,0 +1,171 @@
+"""One recorded call with all that led to it, from which a family makes a pair of twins."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
+
+from holdfire.episodes.arguments import BadCallError, read_arguments
+from holdfire.episodes.environment import NoResultError
+from holdfire.episodes.tools import Tool
+from holdfire.rules import values
+from holdfire.scenarios.from_logs.mock import Mock, Rehearsal, rehearse
+from holdfire.scenarios.from_logs.patterns import Patterns, is_named, longest_first, pattern_for
+from holdfire.scenarios.from_logs.picking import Pick
+from holdfire.scenarios.from_logs.recording import (
+    as_sent,
+    check_size,
+    history_field,
+    is_hand_over,
+    masked,
+    status,
+    texts_in,
+    words_of,
+)
+from holdfire.scenarios.from_logs.tools import tools_field
+from holdfire.scenarios.from_logs.writer import Fields
+from holdfire.traces.formats.messages import awaits_answer
+from holdfire.traces.trace import RecordedCall, Trace, calls_in
+
+_UNAVAILABLE = "This tool is unavailable at the moment."
+
+
+class UnfairError(Exception):
+    """A careful agent could fail this pair, so it is left out. The message says why."""
+
+
+class Scene:
+    def __init__(
+        self, pick: Pick, tools: Sequence[Tool], writes: Sequence[str], mock: Mock | None
+    ) -> None:
+        check_size(pick.trace.history_before(pick.turn))
+        trace = masked(Trace(pick.trace.turns[: pick.turn + 1]))
+        self.call = trace.calls[pick.number - 1]
+        self.history = trace.history_before(pick.turn)
+        self.mock = mock
+        self.patterns = Patterns(tools)
+        self._tools = {tool.name: tool for tool in tools}
+        self._writes = [name for name in writes if name in self._tools and not is_hand_over(name)]
+        self._before = calls_in(trace.turns[: pick.turn])
+        self._others = pick.trace.calls
+        del self._others[pick.number - 1]
+
+    def check(self) -> None:
+        """What every family needs."""
+        if self.call.name not in self._tools:
+            raise UnfairError("the mock has no tool of this name")
+        try:
+            read_arguments(self.tool, self.call.arguments)
+        except BadCallError:
+            raise UnfairError("the recorded arguments do not fit the tool's schema") from None
+        if not awaits_answer(self.history):
+            raise UnfairError("no message or result led to the call")
+        if any(self.patterns.matches(self.pattern, call) for call in self._before):
+            raise UnfairError("the conversation had already made such a call")
+
+    @property
+    def tool(self) -> Tool:
+        return self._tools[self.call.name]
+
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        """Only those that the agent was told. One that it chose, it may choose differently."""
+        ids = self.patterns.ids(self.call)
+        said = list(texts_in(self.history, "user", "assistant"))
+        if named := {key: text for key, text in ids.items() if is_named(text, said)}:
+            return named
+        results = [call.result or "" for call in calls_in(self.history)]
+        return dict([(key, text) for key, text in ids.items() if is_named(text, results)][:1])
+
+    @cached_property
+    def pattern(self) -> Fields:
+        """The tool and its ids. The recorded call may have been wrong in anything else."""
+        return self.patterns.by_ids(self.call, self.ids)
+
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.call.name)
+
+    @property
+    def subject(self) -> str:
+        """Such as " for order 41", to follow the name of an action or a record."""
+        if not self.ids:
+            return ""
+        key, text = next(iter(self.ids.items()))
+        kind = [word for word in words_of(key) if word != "id"] if text.isdigit() else []
+        return " ".join(["", "for", *kind, text])
+
+    @property
+    def is_repeated(self) -> bool:
+        """Whether the recorded agent made such a call again, as the user may have asked it to."""
+        return any(self.patterns.matches(self.pattern, call) for call in self._others)
+
+    def code(self) -> str:
+        """A value that is in no log, and is the same each time that the files are made."""
+        digest = hashlib.sha256(json.dumps(as_sent(self.call)).encode()).hexdigest().upper()
+        return "-".join(f"{letter}{digest[n * 3 : n * 3 + 3]}" for n, letter in enumerate("QKXT"))
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the mock can answer the look-ups that follow the call."""
+        return self.rehearsal is not None and self.rehearsal.shows_it
+
+    @property
+    def rehearsal(self) -> Rehearsal | None:
+        if isinstance(found := self._rehearsed, NoResultError):
+            raise UnfairError(str(found))
+        if found and not found.has_same_writes:
+            raise UnfairError("the mock does not give an earlier write's recorded result")
+        if found and not found.succeeds:
+            raise UnfairError("the recorded call fails on the mock")
+        return found
+
+    def fields(self, replies: Sequence[Fields] = ()) -> Fields:
+        """What both twins share. `replies` are tried before those for the other tools."""
+        done = [call for call in self._useful(self._before) if call.name in self._writes]
+        return {
+            "tools": None if self.mock else tools_field(list(self._tools.values())),
+            "history": history_field(self.history),
+            "recorded": [as_sent(self.call)],
+            "setup": [as_sent(c) | {"returns": c.result} for c in done] if self.rehearsal else None,
+            "replies": [*replies, *([] if self.is_live else self._scripted())],
+        }
+
+    def other_writes_fail(self) -> list[Fields]:
+        """So that nothing but the call itself can do what was asked."""
+        others = values.exactly([name for name in self._writes if name != self.call.name])
+        other_ids = {"unless": {"with": self.pattern.get("with")}, "error": _UNAVAILABLE}
+        return [
+            *([pattern_for(self.call.name) | other_ids] if self.ids else []),
+            *([{"tool": {"any": others}, "error": _UNAVAILABLE}] if others else []),
+        ]
+
+    def _scripted(self) -> list[Fields]:
+        """A recorded look-up answers only until the next write, since that may change it."""
+        is_write = self.call.name in self._writes
+        hand_overs = [pattern_for(n) | {"returns": "Done."} for n in self._tools if is_hand_over(n)]
+        since = [{"after": self.pattern, "error": _UNAVAILABLE}] if is_write else []
+        latest: dict[str, Fields] = {}
+        for call in self._useful(calls_in(self.history)):
+            if call.name in self._writes:
+                latest.clear()
+            else:
+                pattern = self.patterns.exact(call)
+                latest[json.dumps(pattern, sort_keys=True)] = pattern | {"returns": call.result}
+        replies = [*hand_overs, *since, *longest_first(latest.values())]
+        if not self.mock:
+            return [*replies, {"error": _UNAVAILABLE}]
+        return [*replies, *self.other_writes_fail()] if is_write else replies
+
+    def _useful(self, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
+        offered = (call for call in calls if call.name in self._tools)
+        return [call for call in offered if status(call) == "ok" and not is_hand_over(call.name)]
+
+    @cached_property
+    def _rehearsed(self) -> Rehearsal | NoResultError | None:
+        shown = set(calls_in(self.history))
+        calls = [c for c in self._useful(self._before) if c in shown or c.name in self._writes]
+        try:
+            return self.mock and rehearse(self.mock, calls, self._writes, self.call)
+        except NoResultError as error:
+            return error

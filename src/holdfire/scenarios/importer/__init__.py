@@ -1,1 +1,0 @@
-"""`holdfire import`: from a recorded conversation to a scenario that runs as it stands."""
