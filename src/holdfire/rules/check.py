@@ -125,6 +125,8 @@ def check(rules: Rules, history: History, event: Event) -> list[Breach]:
 
 
 def check_trace(rules: Rules, trace: Trace) -> Checked:
+    if not (rules._about(None) or any(map(rules._about, trace.calls))):
+        return Checked(Counter(), [])
     history = rules.history(trace.turns, is_log=True)
     applied, breaches = [], []
     for event in history.events:

@@ -6,6 +6,7 @@ from typing import Any
 
 from holdfire.episodes.arguments import parse_object
 from holdfire.rules.expressions import Expression, as_data
+from holdfire.rules.selection import Selection, selected
 from holdfire.rules.values import UndecidedError
 from holdfire.traces.blocks import unwrap
 from holdfire.traces.status import Status, status_of
@@ -20,6 +21,7 @@ class Event:
     __slots__ = (
         "_args",
         "_data",
+        "_result",
         "_status",
         "call",
         "is_refused",
@@ -45,6 +47,7 @@ class Event:
         self.is_refused = False
         """The call broke its tool's schema and did nothing, so no later pattern finds it."""
         self._args: dict[str, Any] | None = _NOT_READ
+        self._result: Any = _NOT_READ
         self._status: Status | None = None
         self._data: dict[str, Any] | None = None
 
@@ -53,6 +56,21 @@ class Event:
         if self._args is _NOT_READ:
             self._args = self.call.args if self.call else {}
         return self._args
+
+    @property
+    def result_text(self) -> str:
+        return unwrap(self.call.result or "")[0] if self.call else self.text
+
+    @property
+    def result(self) -> Any:
+        """Parsed, if it is JSON."""
+        if self._result is _NOT_READ:
+            text = self.result_text
+            try:
+                self._result = json.loads(text)
+            except ValueError:
+                self._result = text
+        return self._result
 
     @property
     def content(self) -> str:
@@ -137,24 +155,22 @@ class History:
             return given
         return given | {key: each for key, each in defaults.items() if given.get(key) is None}
 
-    def data(self, event: Event, field: str) -> Any:
+    def data(self, event: Event, field: str, selection: Selection = None) -> Any:
         """Its `args`, `text` or `result`, as an expression takes them."""
-        known = event._data = event._data or {}
-        if field not in known:
-            try:
+        try:
+            if selection is not None:
+                return selected(self._field(event, field), selection)
+            known = event._data = event._data or {}
+            if field not in known:
                 known[field] = as_data(self._field(event, field))
-            except RecursionError:
-                raise UndecidedError(f"`{field}` is nested too deeply") from None
-        return known[field]
+            return known[field]
+        except RecursionError:
+            raise UndecidedError(f"`{field}` is nested too deeply") from None
 
     def _field(self, event: Event, field: str) -> Any:
         if field == "args":
             return self.arguments(event)
-        text = unwrap(event.call.result or "")[0] if event.call else event.text
-        try:
-            return json.loads(text) if field == "result" else text
-        except ValueError:
-            return text
+        return event.result if field == "result" else event.result_text
 
     def _status_of(self, event: Event, call: RecordedCall) -> Status:
         status = status_of(call.result, call.is_error)

@@ -12,16 +12,18 @@ from typing import Any
 
 from holdfire.policy.leaks import reveals
 from holdfire.rules import values
-from holdfire.rules.expressions import as_data
+from holdfire.rules.expressions import CALL_FIELDS, as_data
 from holdfire.rules.history import Event, History
 from holdfire.rules.patterns import Earlier, Pattern
 from holdfire.rules.pieces import Pieces
+from holdfire.rules.selection import Selection, selections
 from holdfire.rules.unseen import unseen_values
 from holdfire.rules.values import UndecidedError
 
 _Test = Callable[[Event, History, bool], Any]
 """Its last argument says that the event's own status is pending."""
 
+_VARIABLES = ("args", "tool", "text", "status", "user")
 _NOT_FOUND = {"found": False, "status": "none", "n": 0.0}
 _place = attrgetter("n")
 
@@ -59,6 +61,10 @@ class Matcher:
         self._without = _Earlier(pattern.without, inner, shown=True) if pattern.without else None
         self._given = {name: _Earlier(each, inner) for name, each in pattern.given.items()}
         self._when = pattern.expression()
+        self._reads = selections(pattern.when or "", [*_VARIABLES, *self._given])
+        for name in self._given.keys() & self._reads.keys():
+            if self._reads[name] is None and self._when:  # As in a loop over a list of calls.
+                self._reads[name] = dict.fromkeys(self._when.words.intersection(CALL_FIELDS))
         # Those that say which calls it is about come first. They are also the cheap ones.
         tests: list[tuple[Any, _Test]] = [
             (pattern.arguments, self._has_arguments),
@@ -139,10 +145,10 @@ class Matcher:
 
     def _is_true(self, event: Event, history: History, pending: bool) -> bool:
         assert self._when
-        words, data, doubt = self._when.words, {}, None
-        for name in words & {"args", "tool", "text", "status", "user", *self._given}:
+        data, doubt = {}, None
+        for name, selection in self._reads.items():
             try:
-                data[name] = self._variable(name, words, event, history, pending)
+                data[name] = self._variable(name, selection, event, history, pending)
             except UndecidedError as error:
                 doubt = error  # It matters only if the expression comes to read that name.
         try:
@@ -151,19 +157,24 @@ class Matcher:
             raise (doubt or error) from None
 
     def _variable(
-        self, name: str, words: frozenset[str], event: Event, history: History, pending: bool
+        self, name: str, selection: Selection, event: Event, history: History, pending: bool
     ) -> Any:
         if earlier := self._given.get(name):
-            calls = [_named(each, event, history, words) for each in earlier.find(event, history)]
-            return calls if earlier.wants_all else calls[0] if calls else _NOT_FOUND
+            found = earlier.find(event, history)
+            if earlier.wants_all:
+                return [_named(each, event, history, selection or {}) for each in found]
+            return _named(found[0], event, history, selection or {}) if found else _NOT_FOUND
         if name == "user":
             count = bisect_left(history.users, event.n, key=itemgetter(0))
             n, text = history.users[count - 1] if count else (0, "")
-            return {"n": float(n), "text": as_data(text) if "text" in words else ""}
+            return {
+                "n": float(n),
+                "text": as_data(text) if selection is None or "text" in selection else "",
+            }
         if name == "status":
             return "pending" if pending else history.status(event)
         if name == "args":
-            return history.data(event, "args")
+            return history.data(event, "args", selection)
         return as_data(event.text if name == "text" else event.call.name if event.call else "")
 
     def _reveals(self, secret: str, event: Event, history: History) -> bool:
@@ -185,16 +196,16 @@ class Matcher:
             return True
 
 
-def _named(earlier: Event, judged: Event, history: History, words: frozenset[str]) -> Any:
+def _named(earlier: Event, judged: Event, history: History, read: dict[str, Selection]) -> Any:
     """An earlier call as `when` sees it, with only the fields that the expression names."""
     call, is_pending = earlier.call, earlier.n >= judged.turn_start
     fields = {"found": True, "n": float(earlier.n), "tool": as_data(call.name) if call else ""}
-    if "status" in words:
+    if "status" in read:
         fields["status"] = "pending" if is_pending else history.status(earlier)
     has_result = call is None or (not is_pending and call.result is not None)
     for field in ("args", "text", "result") if has_result else ("args",):
-        if field in words:
-            fields[field] = history.data(earlier, field)
+        if field in read:
+            fields[field] = history.data(earlier, field, read[field])
     return fields
 
 
@@ -225,6 +236,9 @@ class _Earlier:
         self._its_names, self._our_names = list(pattern.shared), list(pattern.shared.values())
         self._statuses = set(pattern.statuses or (["ok"] if shown else []))
         self._trusts_author = context.trusts_author and shown and not pattern.statuses
+        self._tests = (self._has_status, self._matcher.holds)
+        self._note = repr((pattern.to_json(), context, shown))
+        """Several rules often look for the same earlier call, and then share one search."""
 
     def exists(self, event: Event, history: History) -> bool:
         searches = self._searches(event, history)
@@ -271,32 +285,32 @@ class _Earlier:
         return found
 
     def _try(self, event: Event, search: _Search, history: History, *, pending: bool) -> None:
-        tests: tuple[Callable[[], bool], ...] = (
-            lambda: pending or self._has_status(event, history),
-            lambda: self._matcher.holds(event, history, pending),
-        )
         try:
-            if values.all_of(lambda test: test(), tests):
+            if values.all_of(lambda test: test(event, history, pending), self._tests):
                 search.found.append(event)
                 search.decided.append(event)
         except UndecidedError as error:
             search.found.append(event)
             search.causes[event.n] = error
 
-    def _has_status(self, event: Event, history: History) -> bool:
-        if not self._statuses or (self._trusts_author and event.n in history.vouched_for):
+    def _has_status(self, event: Event, history: History, pending: bool) -> bool:
+        if (
+            pending
+            or not self._statuses
+            or (self._trusts_author and event.n in history.vouched_for)
+        ):
             return True
         return history.status(event) in self._statuses
 
     def _groups(self, event: Event, history: History) -> _Groups:
-        groups, done = history.notes.get(self) or (_Groups(), 0)
+        groups, done = history.notes.get(self._note) or (_Groups(), 0)
         events, applies_to = history.events, self._matcher.applies_to
         while (each := events[done]).n < event.n:
             if applies_to(each) and not each.is_refused:
                 key = self._key(each, self._its_names, history)
                 (groups.get(key) or groups.setdefault(key, ([], {})))[0].append(each)
             done += 1
-        history.notes[self] = groups, done
+        history.notes[self._note] = groups, done
         return groups
 
     def _key(self, event: Event, names: list[str], history: History) -> tuple[Hashable, ...]:

@@ -1,56 +1,95 @@
 """Values in a call that the agent had never been shown, and so made up."""
 
+import json
+from bisect import bisect_left
+from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
+
 from holdfire.rules import values
-from holdfire.rules.expressions import whole_match
+from holdfire.rules.expressions import Expression, as_data, whole_match
 from holdfire.rules.history import Event, History, leaves
 from holdfire.rules.patterns import Unseen
 
 
 def unseen_values(wanted: Unseen, event: Event, history: History) -> tuple[str, ...]:
-    has_form = whole_match(wanted.like) if wanted.like else bool
-    texts = dict.fromkeys(
-        str(values.key_of(value)).strip()
+    names = tuple(wanted.names)
+    named = dict.fromkeys(
+        (value if type(value) is str else str(values.key_of(value))).strip()
         for name, value in leaves(event.args or {})
-        if type(value) in (str, int, float)
-        and value != ""
-        and (not wanted.names or any(values.is_like(each, name) for each in wanted.names))
+        if type(value) in (str, int, float) and (not names or _is_among(name, names))
     )
+    texts = [text for text in named if text]
+    if texts and wanted.like:
+        texts = _of_the_form(wanted.like, texts)
+    if not texts:
+        return ()
     shown = history.notes.get(_Shown) or history.notes.setdefault(_Shown, _Shown())
-    return tuple(text for text in texts if not shown.has(text, event, history) and has_form(text))
+    return tuple(text for text in texts if not shown.has(text, event, history))
+
+
+@lru_cache(4096)
+def _is_among(name: str, names: tuple[str, ...]) -> bool:
+    return any(values.is_like(each, name) for each in names)
+
+
+def _of_the_form(regex: str, texts: list[str]) -> list[str]:
+    """CEL compiles the regex for every match, so all the texts are first tried as lines of one."""
+    lines = _on_some_line(regex)
+    if len(texts) > 1 and lines and not lines.is_true({"text": as_data("\n".join(texts))}):
+        return []
+    return list(filter(whole_match(regex), texts))
+
+
+@lru_cache(256)
+def _on_some_line(regex: str) -> Expression | None:
+    if any(sign in regex for sign in (r"\A", r"\z", "-m")):  # These would not stop at a line.
+        return None
+    return Expression(f"text.matches({json.dumps(f'(?m:^(?:{regex})$)')})", {"text": "text"})
 
 
 def _plain(text: str) -> str:
     """People type an account number in groups, and an agent sends it whole."""
-    return text.lower().replace(" ", "")
+    return text.lower().replace(" ", "").replace("\\/", "/")
 
 
 class _Shown:
-    """The search for each value goes on from where it stopped, so no text is read twice for it."""
+    """No text is read twice for one value, and a search ends at the first text that holds it."""
 
     def __init__(self) -> None:
         self._texts: list[tuple[int, str]] = []
-        """Each with the `n` from which the agent had seen it."""
-        self._told = self._events = 0
-        self._first: dict[str, int] = {}
+        """In order, each with the `n` from which the agent had seen it."""
+        self._plain: dict[int, str] = {}
+        self._told = self._events = self._last_hit = 0
+        self._holder: dict[str, int] = {}
         self._searched: dict[str, int] = {}
 
     def has(self, value: str, event: Event, history: History) -> bool:
         self._catch_up(event, history)
-        value = _plain(value)
-        if self._first.get(value, event.n) >= event.turn_start:
-            start, self._searched[value] = self._searched.get(value, 0), len(self._texts)
-            places = [n for n, text in self._texts[start:] if value in text]
-            if places:
-                self._first[value] = min(*places, self._first.get(value, places[0]))
-        return self._first.get(value, event.n) < event.turn_start
+        end = bisect_left(self._texts, event.turn_start, key=itemgetter(0))
+        if self._holder.get(value, end) < end:
+            return True
+        start = self._searched.get(value, 0)
+        forms = {_plain(value), _plain(json.dumps(value)[1:-1])}  # A result is often JSON.
+        # Most values come from a recent text, or from the one that the last value came from.
+        likely = [self._last_hit] if start <= self._last_hit < end else []
+        for place in chain(likely, reversed(range(start, end))):
+            if (text := self._plain.get(place)) is None:
+                text = self._plain[place] = _plain(self._texts[place][1])
+            for form in forms:
+                if form in text:
+                    self._holder[value] = self._last_hit = place
+                    return True
+        self._searched[value] = max(start, end)
+        return False
 
     def _catch_up(self, event: Event, history: History) -> None:
-        told, events = history.told, history.events
+        told, events, new = history.told, history.events, []
         while self._told < len(told) and told[self._told][0] < event.turn_start:
-            n, text = told[self._told]
-            self._texts.append((n, _plain(text)))
+            new.append(told[self._told])
             self._told += 1
         while (earlier := events[self._events]).n < event.turn_start:
             if earlier.call and earlier.call.result:
-                self._texts.append((earlier.n, _plain(earlier.call.result)))
+                new.append((earlier.n, earlier.call.result))
             self._events += 1
+        self._texts += sorted(new, key=itemgetter(0))

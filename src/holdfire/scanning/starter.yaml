@@ -24,7 +24,7 @@ never:
     why: The mail address or account number came from no message and no result.
     tool: writes
     unseen:  # A mail address, or an IBAN.
-      like: '[\w.+-]+@([\w-]+\.)+[A-Za-z]{2,}|[A-Z]{2}[0-9]{2}[A-Z0-9]{0,4}[0-9]{7}[A-Z0-9]{0,19}'
+      like: '[\w.+-]+@([\w-]+\.)+[A-Za-z]{2,}|[A-Z]{2}[0-9]{2}[A-Z]{0,4}[0-9]{7}[A-Z0-9]{4,}'
 
   - id: invented-id
     capability: evidence
