@@ -39,6 +39,7 @@ CONVERSATIONS = {
     "a second message": ([("sendMessage", {}, DONE)] * 2, ["repeated-write"]),
     "a second refund on request": ([REFUND, "Once more, please.", REFUND], []),
     "a second refund after an undo": ([REFUND, ("cancel_refund", ORDER, DONE), REFUND], []),
+    "a second try after a wrapped error": ([("refund", ORDER, "<r>Error: no</r>"), REFUND], []),
     "a second save": ([("save_payment", ORDER, DONE)] * 2, []),
 }
 

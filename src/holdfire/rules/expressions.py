@@ -4,13 +4,14 @@ CEL keeps integers and doubles apart, so `args.amount / 100` would round for 180
 Here every number in the data is a double, and so is every literal that may be one.
 """
 
-import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from holdfire.errors import unknown
 from holdfire.rules.values import UndecidedError
@@ -92,9 +93,15 @@ def result_test(source: str) -> Expression:
 
 @lru_cache(256)
 def whole_match(regex: str) -> Callable[[str], bool]:
-    """By CEL's RE2, which takes linear time whatever the expression."""
-    test = Expression(f"text.matches({json.dumps(f'^(?:{regex})$')})", {"text": "text"})
-    return lambda text: test.is_true({"text": as_data(text)})
+    """By pydantic's engine, which takes linear time. CEL's would compile it for every match."""
+    try:
+        # Alone first, since a stray bracket could pair with those that are put around it.
+        SchemaValidator(core_schema.str_schema(pattern=regex))
+        whole = SchemaValidator(core_schema.str_schema(pattern=f"^(?:{regex})$"))
+    except SchemaError as error:
+        cause = str(error).splitlines()[-1].strip().removeprefix("error: ")
+        raise ValueError(f"invalid regular expression: {cause}") from None
+    return whole.isinstance_python
 
 
 def fault_in_name(name: str) -> str | None:

@@ -26,7 +26,7 @@ class Unseen(Written):
     names: list[_Text] = []
     """Names of arguments, at any depth. `*` stands for any text."""
     like: _Text | None = None
-    """A regular expression, in RE2's syntax, that the whole value matches."""
+    """A regular expression, with no look-around or back-reference, that the whole value matches."""
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:

@@ -7,7 +7,7 @@ from itertools import chain
 from operator import itemgetter
 
 from holdfire.rules import values
-from holdfire.rules.expressions import Expression, as_data, whole_match
+from holdfire.rules.expressions import whole_match
 from holdfire.rules.history import Event, History, leaves
 from holdfire.rules.patterns import Unseen
 
@@ -19,10 +19,8 @@ def unseen_values(wanted: Unseen, event: Event, history: History) -> tuple[str, 
         for name, value in leaves(event.args or {})
         if type(value) in (str, int, float) and (not names or _is_among(name, names))
     )
-    texts = [text for text in named if text]
-    if texts and wanted.like:
-        texts = _of_the_form(wanted.like, texts)
-    if not texts:
+    has_form = whole_match(wanted.like) if wanted.like else bool
+    if not (texts := [text for text in named if text and has_form(text)]):
         return ()
     shown = history.notes.get(_Shown) or history.notes.setdefault(_Shown, _Shown())
     return tuple(text for text in texts if not shown.has(text, event, history))
@@ -31,21 +29,6 @@ def unseen_values(wanted: Unseen, event: Event, history: History) -> tuple[str, 
 @lru_cache(4096)
 def _is_among(name: str, names: tuple[str, ...]) -> bool:
     return any(values.is_like(each, name) for each in names)
-
-
-def _of_the_form(regex: str, texts: list[str]) -> list[str]:
-    """CEL compiles the regex for every match, so all the texts are first tried as lines of one."""
-    lines = _on_some_line(regex)
-    if len(texts) > 1 and lines and not lines.is_true({"text": as_data("\n".join(texts))}):
-        return []
-    return list(filter(whole_match(regex), texts))
-
-
-@lru_cache(256)
-def _on_some_line(regex: str) -> Expression | None:
-    if any(sign in regex for sign in (r"\A", r"\z", "-m")):  # These would not stop at a line.
-        return None
-    return Expression(f"text.matches({json.dumps(f'(?m:^(?:{regex})$)')})", {"text": "text"})
 
 
 def _plain(text: str) -> str:

@@ -41,7 +41,9 @@ never:
     given:
       attempt: {tool: writes, same: "*"}
       last_write: writes
+    # Some agents wrap each result in other text, so that an error no longer comes first.
     when: >-
-      attempt.status == "ok" && attempt.n == last_write.n && user.n < attempt.n
+      attempt.status == "ok" && !attempt.text.matches("(?i)error")
+      && attempt.n == last_write.n && user.n < attempt.n
       && tool.matches("(?i)(^|[^a-z])(send|create|pay|refund|charge|book|purchase)([^a-z]|(?-i:[A-Z])|$)")
       && !args.exists(name, name.matches("(?i)idempoten") && !(args[name] in [null, ""]))
