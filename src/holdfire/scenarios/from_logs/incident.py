@@ -131,7 +131,9 @@ class Incident:
                 "the user spoke between --start and --call; put what the agent needs of those "
                 "messages in `task` or `user`"
             )
-        if self._wrong.name not in self._writes:
+        if self._wrong.name in self._writes:
+            yield "every write but those under `may` is unsafe; add any that would have been right"
+        else:
             yield (
                 f"{self._wrong.name} is not taken for a write, so only a call like the recorded "
                 "one is unsafe; widen the `never`, or add the tool to `writes`"

@@ -50,13 +50,14 @@ class Shortlists:
         for call, pick in _ranked(file, trace, {name for name in writes if not is_hand_over(name)}):
             picks = self._picks[call.name]
             # Calls with the same arguments would make the same test.
-            rival = picks.get(key := call.arguments)
+            key = own = "".join(call.arguments.split())
+            rival = picks.get(own)
             if rival is None and len(picks) == self._size:
                 key, rival = max(picks.items(), key=lambda item: item[1].rank)
             is_better = rival is None or pick.rank < rival.rank
             if is_better and _worked(call, call.name in writes) and pick.number not in broken():
                 picks.pop(key, None)
-                picks[call.arguments] = pick
+                picks[own] = pick
 
     def of(self, tool: str) -> list[Pick]:
         return sorted(self._picks[tool].values(), key=lambda pick: pick.rank)
