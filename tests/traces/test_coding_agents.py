@@ -3,7 +3,9 @@
 import json
 
 from holdfire.traces.logs import read_log, read_transcript
+from tests.support.cli import holdfire
 from tests.support.log_files import outline, read, saved
+from tests.support.scenarios import twin
 
 
 def line(uuid, parent, kind, content, reply=None, **more):
@@ -142,3 +144,10 @@ def test_codex_compacts_and_rolls_back(tmp_path):
     trace = session(tmp_path, rollout(*items))
     kept = ["system: Never force-push.", "user: So far.", "user: C."]
     assert (outline(trace.history_before(len(trace.turns))), len(trace.calls)) == (kept, 2)
+
+
+def test_an_imported_history_starts_at_the_summary(tmp_path):
+    summary = line("4", "3", "user", "We refunded.", isCompactSummary=True)
+    log = saved(tmp_path, [*REFUND, summary, use("5", "4", "drop")], "log.jsonl")
+    (tmp_path / "s.yaml").write_text(holdfire("import", log, "--call", 2).stdout)
+    assert twin(tmp_path / "s.yaml").messages == [{"role": "user", "content": "We refunded."}]

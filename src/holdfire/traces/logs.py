@@ -15,7 +15,6 @@ from holdfire.traces import documents
 from holdfire.traces.documents import DamageError, is_too_deep, read_whole, values_in
 from holdfire.traces.finding import FORMATS, Finder, Found, is_empty, is_entry, refusal
 from holdfire.traces.formats.messages import EntryError
-from holdfire.traces.status import status_of
 from holdfire.traces.trace import Trace
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
@@ -101,10 +100,8 @@ def read_transcript(file: Path, path: str | None) -> Trace:
             raise HoldfireError(documents.TOO_DEEP)
     except HoldfireError as error:
         raise DamageError(_placed(found, error)).in_file(file) from None
-    if not (calls := trace.calls):
+    if not trace.calls:
         raise HoldfireError(f"the conversation in {file} has no tool call")
-    for call in calls:
-        call.is_error = call.result is not None and status_of(call.result, call.is_error) != "ok"
     return trace
 
 
