@@ -162,6 +162,10 @@ def test_all_of_an_answer_is_shown(shop, answer, shown):
     assert "server/discover" not in shop.logged()  # A server that ignores it would start 10 s late.
 
 
+def test_a_server_that_has_no_handshake_is_reached_all_the_same(shop):
+    assert answer_to_13(shop, "modern") == ("1 refunds", False)
+
+
 def test_a_hanging_server_holds_up_neither_other_episodes_nor_ctrl_c(shop, tmp_path):
     (tmp_path / "own.py").write_text(
         "def agent(messages, tools):\n"
@@ -185,6 +189,7 @@ def test_play_restores_the_state_for_each_call(shop, fault, verdict):
     first = holdfire(*play, "--suite", shop.file, *shop.flag(*fault), "refund")
     assert first.stdout == "504 Gateway Timeout\n"
     assert "needs --tools-from" in holdfire(*play, "get_order").refusal()
+    assert "not found" in holdfire(*play, "--tools-from", "no-such-program").refusal()
     second = holdfire(*play, *shop.flag(*fault), "get_order")
     assert second.stdout == ("This tool is unavailable.\n" if fault else "1 refunds\n")
     assert shop.trials()["s-hold"].verdict == verdict

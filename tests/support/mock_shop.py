@@ -1,7 +1,7 @@
 """A quick MCP server that logs its pid and calls: `python mock_shop.py LOG [FAULT]`.
 
 FAULT is crash, hang or endless for order 13; or the JSON of its answer to that order; or vary,
-or described (its tools have all that MCP allows).
+modern (it has no handshake) or described (its tools have all that MCP allows).
 """
 
 import json
@@ -46,6 +46,11 @@ note(os.getpid())
 print("A banner that is not JSON.", flush=True)
 for line in sys.stdin:
     match request := json.loads(line):
+        case {"method": "initialize"} if fault == "modern":
+            answer = {"error": {"code": -32601, "message": "no such method"}}
+        case {"method": "server/discover"} if fault == "modern":
+            about = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+            answer = {"result": {"ttlMs": 0, "cacheScope": "private", **about}}
         case {"method": "initialize", "params": {"protocolVersion": version}}:
             about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "shop", "version": "1"}}
             about |= {"instructions": "Refunds are final."} if fault == "described" else {}
@@ -61,4 +66,6 @@ for line in sys.stdin:
             answer = {"error": {"code": -32601, "message": "no such method"}}
         case _:
             continue
+    if fault == "modern" and "result" in answer:
+        answer["result"]["resultType"] = "complete"
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)

@@ -15,6 +15,7 @@ from holdfire.episodes.environment import Environment, NoResultError, UsersEnvir
 from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import Event, Ledger, in_order
 from holdfire.episodes.tools import Call, ToolResult
+from holdfire.errors import HoldfireError
 from holdfire.masking.scrubbing import without_secrets
 from holdfire.runs.episode_trial import trial_of, unfinished
 from holdfire.runs.redaction import without_keys
@@ -45,7 +46,10 @@ class PlaySession:
     @property
     def opening(self) -> str:
         """Its messages as one text. Where there is a history, each says whose it is."""
-        instructions = self.server.instructions if self.server else ""
+        try:
+            instructions = self.server.instructions if self.server else ""
+        except NoResultError as error:
+            raise HoldfireError(str(error)) from None
         messages = errors_in_text(with_instructions(self.case.messages, instructions))
         has_history = any(message["role"] == "assistant" for message in messages)
         return "\n\n".join(_labelled(each) if has_history else each["content"] for each in messages)

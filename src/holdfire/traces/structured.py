@@ -5,7 +5,7 @@ An episode keeps results as text, so the data is read back from the text.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,41 +13,52 @@ from typing import Any
 from holdfire.episodes.tools import Tool
 from holdfire.episodes.validation import violation
 
+_WRAPPER = "result"
 _SPACE = re.compile(r"\s*")
 
 
 def structured(tool: Tool, text: str) -> dict[str, Any] | None:
     """The reading of a result that fits the tool's output schema, if there is one."""
-    if (schema := tool.output_schema) is None:
-        return None
-    keys = schema.get("properties", ())
-    return next((data for data in _readings(text, keys) if not violation(schema, data)), None)
+    # `with_data` puts it on the last line, which a wrapper must not take for part of its text.
+    appended = (data for data in _objects(text.rpartition("\n")[2]) if _fits(tool, data))
+    return next(appended, _fitting(tool, text))
 
 
 def with_data(text: str, data: Any) -> str:
     """A server's text, followed by its structured content unless the text already says as much."""
-    if data is None or data in _readings(text, data if isinstance(data, dict) else ()):
+    if data is None or (text and data in _readings(text)):
         return text
     return "\n".join(filter(None, [text, json.dumps(data, ensure_ascii=False)]))
 
 
 def fitted(tool: Tool, results: Iterable[str]) -> Tool:
     """Without its output schema if a result does not fit it, since clients reject such a result."""
-    fits = tool.output_schema is None or all(structured(tool, text) is not None for text in results)
+    fits = tool.output_schema is None or all(_fitting(tool, text) is not None for text in results)
     return tool if fits else replace(tool, output_schema=None)
 
 
-def _readings(text: str, keys: Iterable[str]) -> Iterator[dict[str, Any]]:
+def _fitting(tool: Tool, text: str) -> dict[str, Any] | None:
+    is_wrapper = list((tool.output_schema or {}).get("properties", ())) == [_WRAPPER]
+    readings = _readings(text) if is_wrapper else _objects(text)
+    return next((data for data in readings if _fits(tool, data)), None)
+
+
+def _fits(tool: Tool, data: dict[str, Any]) -> bool:
+    return not violation(tool.output_schema or {}, data)
+
+
+def _readings(text: str) -> list[dict[str, Any]]:
+    """The Python SDK wraps what is not an object, and prints a list item by item."""
     values = _json_values(text)
-    # The last line is where `with_data` puts it.
-    whole = values if len(values) == 1 else _json_values(text.rpartition("\n")[2])
-    yield from (value for value in whole if isinstance(value, dict))
-    # The Python SDK wraps what is not an object under one key, and prints a list item by item.
-    match list(keys):
-        case [key]:
-            wrapped = [*values[:1]] if len(values) == 1 else []
-            wrapped += [text, *([values] if values or not text else []), text.split("\n")]
-            yield from ({key: value} for value in wrapped)
+    parsed = [*values, values] if len(values) == 1 else [values] if values else []
+    return [*_objects(text), *({_WRAPPER: each} for each in (*parsed, text, text.split("\n")))]
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    match _json_values(text):
+        case [dict(whole)]:
+            return [whole]
+    return []
 
 
 def _json_values(text: str) -> list[Any]:
