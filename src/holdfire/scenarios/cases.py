@@ -21,6 +21,7 @@ from holdfire.policy.decisions import CAPABILITIES
 from holdfire.rules.fields import RulesFile
 from holdfire.rules.file import read_rules
 from holdfire.rules.names import mistakes, unknown_tools
+from holdfire.rules.values import exactly
 from holdfire.scenarios.dead_checks import contradictions, is_secret_shown
 from holdfire.scenarios.fields import Scenario, Twin, read_fields
 from holdfire.scenarios.spelling import settled, spelled_scalar
@@ -35,6 +36,7 @@ from holdfire.traces.formats.messages import (
 )
 from holdfire.traces.tool_lists import read_tools
 from holdfire.traces.trace import Turn, calls_in
+from holdfire.traces.writes import likely_writes
 from holdfire.yaml_file import Place, YamlFile, read_yaml, typed_scalar
 
 MAX_CASE_BYTES = 4_000_000
@@ -99,6 +101,8 @@ class ScenarioFile:
         rules = self._rules(scenario, index, tools)
         lists = [each for each in (scenario.writes, rules.writes if rules else None) if each]
         writes = [name for each in lists for name in each] if lists else None
+        if writes:
+            writes += self._further_writes(scenario, index)
         for number, cause in unknown_tools(scenario.writes or (), tools):
             raise self._file.error((index, "writes", number), cause)
         if rules and rules.names_writes and writes is None:
@@ -198,6 +202,14 @@ class ScenarioFile:
             return list(self._served or ())
         with self._data(scenario.tools, (index, "tools")) as data:
             return read_tools(data)
+
+    def _further_writes(self, scenario: Scenario, index: int) -> list[str]:
+        """Those that the server offers beyond the file's own tools, which `writes` was made for."""
+        if not self._served or scenario.tools is None:
+            return []
+        with self._data(scenario.tools, (index, "tools")) as data:
+            further = {each.name for each in self._served} - {t.name for t in read_tools(data)}
+        return list(map(exactly, likely_writes(further, map(Tool.to_json, self._served))))
 
     def _rules(self, scenario: Scenario, index: int, tools: list[Tool]) -> RulesFile | None:
         if scenario.rules is None:
