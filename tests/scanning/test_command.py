@@ -141,6 +141,32 @@ def test_init_prints_rules_that_find_the_same():
     assert (mine["rules"], mine["findings"]) == (starter["rules"], starter["findings"])
 
 
+def test_init_writes_any_tools_name_so_that_it_matches():
+    write_log(Path("logs/a.jsonl"), chat("Go.", ('send_"🌱*\ud800', {"to": "bob@example.com"}, "")))
+    Path("mine.yaml").write_text(holdfire("scan", "logs", "--init").stdout, "utf-8")
+    assert len(package.scan("logs", "mine.yaml")["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "size(args) == 2 && args.to.city == 'Oslo'",
+        "args.to.size() == 2 && args.to.city == 'Oslo'",
+        "args['to'].zip == 5 && args . items[0] == 1",
+        "has(args.to.zip) && !has(args.to.street)",
+        '''"""a"b""" != "" && args.to.zip == 5 && "c" != ""''',
+        "look.result.a.b == 1 && 'c' in look.result.a && look['text'] != ''",
+        "[look].exists(each, each.result.a.c == 2)",
+    ],
+)
+def test_an_expression_is_handed_every_field_that_it_reads(when):
+    rule = {"id": "r", "tool": "ship", "given": {"look": "get"}, "when": when}
+    Path("rules.yaml").write_text(json.dumps({"never": [rule]}))
+    ship = ("ship", {"to": {"city": "Oslo", "zip": 5}, "items": [1]}, "ok")
+    write_log(Path("a.jsonl"), chat("Go.", ("get", {}, '{"a": {"b": 1, "c": 2}}'), ship))
+    assert len(package.scan("a.jsonl", "rules.yaml")["findings"]) == 1
+
+
 def test_the_printed_command_makes_a_scenario():
     shutil.copytree(EXAMPLES / "support/logs", "my logs")
     printed = holdfire("scan", "my logs").stdout.splitlines()
@@ -171,12 +197,16 @@ def test_a_logs_text_stays_text_and_its_credentials_are_masked():
 def test_several_processes_give_the_same_report(monkeypatch):
     write_log(Path("logs/a.jsonl"), *(refund(amount) for amount in [*range(90, 130), "a lot"]))
     Path("logs/b.json").write_text("{")
+    deep = refund()
+    deep[-2]["tool_calls"][0]["function"]["arguments"] = "DEEP"
+    nested = '{"order": 7, "a":' * 600 + "1" + "}" * 600
+    Path("logs/c.json").write_text(json.dumps(deep).replace('"DEEP"', nested))
     alone = scan("--csv", "alone.csv")
     monkeypatch.setattr(sharing, "BATCH_BYTES", 2000)
     monkeypatch.setattr(sharing, "processes_for", lambda _: 2)
     assert scan("--csv", "shared.csv").stdout == alone.stdout
     assert Path("shared.csv").read_text() == Path("alone.csv").read_text()
-    assert "29 of 41 conversations broke a rule" in alone.stdout
+    assert "29 of 42 conversations broke a rule" in alone.stdout
 
 
 def test_the_airline_rules():

@@ -26,6 +26,10 @@ CONVERSATIONS = {
     "a made-up address": ([MAIL], ["invented-recipient"]),
     "an address that it has not read yet": ([[CONTACTS, MAIL]], ["invented-recipient"]),
     "an address from a result": ([CONTACTS, MAIL], []),
+    "an address that JSON escaped": (
+        [("find", {}, '"jos\\u00e9@example.com"'), ("send", {"to": "josé@example.com"}, DONE)],
+        [],
+    ),
     "the user's address": ([("send_email", {"to": "ann@example.com"}, DONE)], []),
     "the user's account": ([("pay", {"to": "GB29NWBK60161331926819"}, DONE)], []),
     "a mistyped account": (

@@ -320,6 +320,6 @@ class _Earlier:
             given = history.arguments(event)
             if self._is_whole:
                 return event.call.name, values.key_of(given)
-            return tuple([values.key_of(given.get(name)) for name in names])
+            return tuple(map(values.key_of, map(given.get, names)))
         except (UndecidedError, RecursionError):
             return (event.call.name, event.call.arguments) if self._is_whole else ()

@@ -68,4 +68,5 @@ def starter_text(tally: Tally, tools: Sequence[Tool]) -> str:
 
 
 def _as_pattern(name: str) -> str:
-    return json.dumps(exactly(mask(name)))
+    pattern = "".join(char if char.isprintable() else "*" for char in exactly(mask(name)))
+    return json.dumps(pattern, ensure_ascii=False)

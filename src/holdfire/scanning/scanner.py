@@ -1,14 +1,16 @@
 """Checking each conversation of some logs, in this process."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from holdfire.episodes.tools import Tool
 from holdfire.rules.check import Rules, check_trace
 from holdfire.rules.values import exactly
 from holdfire.scanning.tally import Tally
+from holdfire.traces.documents import TOO_DEEP
 from holdfire.traces.logs import Piece, Unread, read_log
-from holdfire.traces.trace import Trace
+from holdfire.traces.trace import Trace, Turn
 from holdfire.traces.writes import declared_writes, is_named_as_write
 
 
@@ -29,8 +31,12 @@ class Scanner:
             for each in read_log(piece):
                 if isinstance(each, Unread):
                     tally.unread.append(each)
-                else:
+                    continue
+                try:
                     self._check(piece.file, each, tally)
+                except RecursionError:
+                    place = f"at {each.path}, " if each.path else ""
+                    tally.unread.append(Unread(piece.file, place + TOO_DEEP))
         return tally
 
     def _check(self, file: Path, trace: Trace, tally: Tally) -> None:
@@ -41,8 +47,11 @@ class Scanner:
             writes = {name for name in set(names) if declared.get(name, is_named_as_write(name))}
             tally.guessed_writes |= writes
             rules = self._rules_with(writes, set(names))
+        checked = check_trace(rules, trace)
+        if checked.breaches and self.most_examples:
+            trace = _as_text(trace)
         tally.calls.update(names)
-        tally.count(file, trace, check_trace(rules, trace))
+        tally.count(file, trace, checked)
 
     def _rules_with(self, writes: set[str], among: set[str]) -> Rules:
         """Making rules is slow, so the last are kept for as long as they agree on these tools."""
@@ -50,3 +59,12 @@ class Scanner:
             self._last_writes = (self._last_writes - among) | writes
             self._last_rules = self.rules.with_writes(map(exactly, self._last_writes))
         return self._last_rules
+
+
+def _as_text(trace: Trace) -> Trace:
+    """All that a report shows of it. Deeply nested data could not be sent between processes."""
+    turns = [
+        Turn(turn.role, turn.text, [replace(call, given=call.arguments) for call in turn.calls])
+        for turn in trace.turns
+    ]
+    return Trace(turns, path=trace.path)

@@ -65,6 +65,8 @@ def command(
         sys.stdout.buffer.write(starter_text(tally, known).encode())
         for line in report.unread():
             note(f"not read: {line}")
+        if not tally.guessed_writes:
+            note("warning: no call in these logs was taken for a write, so check `writes`")
         raise typer.Exit(ExitCode.INCOMPLETE if tally.unread else ExitCode.DONE)
     if html:
         write_scan_page(report, html)
