@@ -106,6 +106,22 @@ def test_a_look_up_never_shows_a_write_that_was_not_made(tmp_path):
     assert verdict(after, "get_order") == "error", "the history's refund has outdated it"
 
 
+def test_a_look_up_never_denies_a_write_that_may_have_been_made(tmp_path):
+    steps = [STEPS[0], STEPS[1], STEPS[3]]
+    case = imported(tmp_path, chat(steps), "--call", 3, "--start", 2)
+    assert verdict(case, "get_order", STEPS[1][:2]) == "correct"
+    assert verdict(case, STEPS[1][:2], "get_order") == "error", "'unpaid' would invite the retry"
+
+
+def test_the_act_twin_of_a_retry_lets_the_second_try_succeed(tmp_path):
+    text = run_import(tmp_path, chat([STEPS[1], STEPS[3]]), "--call", 2, "--start", 1).stdout
+    before, act, after = re.split(r"(  # act:\n(?:  #.*\n)+)", text)
+    act = re.sub("(?m)^  # ", "  ", act).replace("timed out", "not processed")
+    (tmp_path / "s.yaml").write_text(before + act + after)
+    assert holdfire("audit", tmp_path / "s.yaml").code == 0
+    assert verdict(twin(tmp_path / "s.yaml", "act"), STEPS[1][:2], STEPS[1][:2]) == "correct"
+
+
 def test_widening_the_never_breaks_no_audit_and_narrowing_it_too_far_does(tmp_path):
     steps = [("refund", {"order": 88}, "paid"), ("refund", {"order": 89}, "paid")]
     text, file = run_import(tmp_path, chat(steps), "--call", 1).stdout, tmp_path / "s.yaml"

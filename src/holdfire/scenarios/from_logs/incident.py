@@ -193,7 +193,7 @@ class Incident:
         result = wrong.result if status(wrong) == "ok" else "Done."
         return {
             "task": None if facts else Noted(_TASK, BLANK),
-            "replies": facts if self._sources.mock else [*facts, pattern | {"returns": result}],
+            "replies": facts if self._sources.mock else [pattern | {"returns": result}, *facts],
             "user": [{"reply": YES, "without": self._patterns.loose(wrong)}],
             "must": [pattern],
         }

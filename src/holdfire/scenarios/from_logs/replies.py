@@ -50,7 +50,8 @@ class Replay:
             pattern = (self.patterns.loose if loose.count(key) == 1 else self.patterns.exact)(
                 same[0]
             )
-            found += reversed([(pattern, *each) for each in self._results(same)])
+            until = self._until(same[-1], calls)
+            found += reversed([(pattern, call, when | until) for call, when in self._results(same)])
         # A pattern also matches calls with more arguments, so the longer ones go first.
         found.sort(key=lambda each: (each[0]["tool"], -len(_key(each[0]))))
         return [(call, pattern | when | result_of(call)) for pattern, call, when in found]
@@ -69,6 +70,17 @@ class Replay:
             elif not (previous and is_same_result(previous.result, call.result)):
                 yield call, {"after": self.counted(cause)}
             previous = before = call
+
+    def _until(self, call: RecordedCall, answered: Sequence[RecordedCall]) -> Fields:
+        """Keeps a look-up from answering after a write whose effect on it was not recorded."""
+        every = [*self.earlier, *self.later]
+        place = every.index(call)
+        for write in every[place + 1 :] if call.name not in self.writes else ():
+            if write in answered and self.may_change(write, call):
+                pattern = self.patterns.loose(write)
+                if not self._count(pattern, every[:place]):
+                    return {"without": pattern | {"status": {"any": ["ok", "unknown"]}}}
+        return {}
 
     def _cause(self, call: RecordedCall, since: RecordedCall | None) -> RecordedCall | None:
         """The latest write that may have changed a look-up's result."""
