@@ -82,6 +82,11 @@ class Scene:
         """The tool and its ids. The recorded call may have been wrong in anything else."""
         return self.patterns.by_ids(self.call, self.ids)
 
+    @cached_property
+    def recorded(self) -> Fields:
+        """The tool and all its arguments but free text."""
+        return self.patterns.loose(self.call)
+
     @property
     def words(self) -> list[str]:
         return words_of(self.call.name)
