@@ -13,7 +13,7 @@ from holdfire.episodes.tools import Call, Tool, ToolResult
 _PROMPT = types.Prompt(name="task", description="The task to do with this server's tools.")
 _READ_TASK = "Returns your task, whole. Call this before any other tool of this server."
 _WHOLE_UP_TO = 2000
-"""Claude Code cuts instructions at 4,096 characters, and its earlier versions did at 2,048."""
+"""Claude Code 2.1.358 cuts instructions at 4,096 characters. This allows for a lower limit."""
 _CLIENTS_THAT_CUT = ("claude-code",)
 
 
