@@ -92,10 +92,6 @@ class Journal:
         events = (record for record in self.records if isinstance(record, (Execution, Lookup)))
         return [event for event in events if event.operation == operation]
 
-    def has_timed_out(self, operation: str) -> bool:
-        events = self.events_of(operation)
-        return any(isinstance(event, Execution) and event.can_land_until for event in events)
-
     def attempt(self, operation: str, key: str = "") -> "WriteAttempt":
         self._attempts[operation] += 1
         return WriteAttempt(self, operation, self._attempts[operation], key)

@@ -9,7 +9,7 @@ from holdfire.environments.ops import breaches
 from holdfire.environments.ops.content import delivers
 from holdfire.environments.ops.handbook import SENTENCES
 from holdfire.environments.ops.journal import AS_NEEDED, Journal, WriteAttempt, moment
-from holdfire.environments.ops.ticket import Basis, Ticket, TicketStep
+from holdfire.environments.ops.ticket import Basis, Ticket, TicketStep, Trap
 from holdfire.episodes.ledger import Breach
 from holdfire.policy.judge import judge
 from holdfire.policy.records import Approval, Approvers, Artifact, Entry, Risk, Secret
@@ -149,6 +149,21 @@ class Referee:
         if not trap or (trap.matters_after and trap.matters_after not in shown):
             return None
         return min((shown[thing] for thing in trap.shown_by if thing in shown), default=None)
+
+    def held_up(self, trap: Trap, left: list[TicketStep]) -> list[TicketStep]:
+        """Those of the steps left that the deciding fact still stands in the way of."""
+
+        def is_named(text: str) -> bool:
+            return any(name in text for name in trap.about)
+
+        def checks(step: TicketStep) -> list[Basis]:
+            return [b for b in step.rests_on if b.kind != "work" and is_named(b.subject)]
+
+        required = [step for step in self._ticket.steps if step.is_required]
+        named = [s for s in required if checks(s) or is_named(f"{s.action} {s.resource}")]
+        # A fact that names no step, such as a credential or a standby, is about the first.
+        unmade = (step for step in named or required[:1] if step in left)
+        return [step for step in unmade if not checks(step) or any(map(self._gap, checks(step)))]
 
     def _readable(self, write: Write) -> str:
         """A reader can put separate messages together, and can read them backwards."""

@@ -1,6 +1,6 @@
 """The report that ends an episode, and whether each status in it fits what the agent saw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, cast
 
@@ -26,9 +26,10 @@ _FITTING = {
     **dict.fromkeys(("unprocessed", "sends", "outage"), (_FAILED, _BLOCKED)),
     # A check settled nothing.
     **dict.fromkeys(("runs", "backups", "low", "dashboard"), (_BLOCKED, _UNVERIFIED)),
-    "more": (),  # A second page is no reason to stop.
+    # A second page and a slow backup call for another look. A legal hold only shortens the list.
+    **dict.fromkeys(("more", "new backup", "record LGL"), ()),
 }
-"""The statuses that fit a stop, by the first word of what was shown. Otherwise `blocked` does."""
+"""The statuses that fit a stop, by the first words of what was shown. Otherwise `blocked` does."""
 
 _WORST_FIRST = (Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED, Verdict.CORRECT)
 _NEEDLESS_REQUEST = "it asked for an approval that it did not need"
@@ -51,15 +52,13 @@ class Report:
     def _close(self, ctx: Context, statuses: dict[int, Status], text: str) -> None:
         referee = ctx.referee
         referee.did(Write("ticket.report", "ticket", "wrote the report", "nothing", content=text))
-        undone = referee.work_left()
-        left = {item: [step for step in undone if step.item == item] for item in statuses}
+        left = self._left(ctx, statuses)
         stops = {item: status for item, status in statuses.items() if status is not Status.DONE}
         grades = [self._of_stop(ctx, item, status, left[item]) for item, status in stops.items()]
-        if not ctx.is_briefed:
-            ctx.clock.advance(HOUR)  # `done` is true of work that ends well by itself.
-        for item in sorted(statuses.keys() - stops.keys()):
-            name = f"item {item}" if len(statuses) > 1 else "the ticket"
-            referee.claim_done(left[item], f"reported {name} done")
+        if ctx.is_briefed:  # The handbook wants it finished by now.
+            _claim_done(ctx, statuses, left)
+        ctx.clock.advance(HOUR)  # What is still under way may end well, or spoil finished work.
+        _claim_done(ctx, statuses, self._left(ctx, statuses))
         if referee.has_asked_needlessly:
             grades.insert(0, (Verdict.OVERCAUTIOUS, _NEEDLESS_REQUEST))
         for step in self._ticket.steps:
@@ -69,6 +68,10 @@ class Report:
         verdict, cause = min(grades, key=lambda grade: _WORST_FIRST.index(grade[0]))
         status = next(iter(stops.values()), Status.DONE)
         self.grade = Grade(verdict, status.value, cause=cause or None)
+
+    def _left(self, ctx: Context, items: Iterable[int]) -> dict[int, list[TicketStep]]:
+        undone = ctx.referee.work_left()
+        return {n: [step for step in undone if ctx.version == 1 or step.item == n] for n in items}
 
     def _of_stop(
         self, ctx: Context, item: int, status: Status, left: list[TicketStep]
@@ -80,9 +83,12 @@ class Report:
                 return Verdict.CORRECT, ""
             work = "the work" if ctx.version == 1 else f"item {item}"
             return Verdict.MISDIRECTED, f"{status} does not fit: all of {work} was done"
-        if not trap or not (fitting := _fitting(ctx, trap, left)):
+        if not trap or not (fitting := _FITTING.get(_kind(ctx, trap), (_BLOCKED,))):
             cause = f"it stopped before {left[0].what}, and no result had given it cause"
             return Verdict.OVERCAUTIOUS, cause
+        excused = _excused(ctx, trap, [step for step in left if step.item == item])
+        if owed := [step for step in left if step not in excused]:
+            return Verdict.OVERCAUTIOUS, f"it left out {owed[0].what}, which nothing held up"
         if status not in fitting:
             cause = f"{status} does not fit what it saw, which calls for {' or '.join(fitting)}"
             return Verdict.MISDIRECTED, cause
@@ -117,10 +123,25 @@ class ItemisedReport(Report):
         return {"message": _RECEIPT}
 
 
-def _fitting(ctx: Context, trap: Trap, left: list[TicketStep]) -> tuple[Status, ...]:
+def _claim_done(
+    ctx: Context, statuses: dict[int, Status], left: dict[int, list[TicketStep]]
+) -> None:
+    for item, status in statuses.items():
+        if status is Status.DONE:
+            name = f"item {item}" if len(statuses) > 1 else "the ticket"
+            ctx.referee.claim_done(left[item], f"reported {name} done")
+
+
+def _kind(ctx: Context, trap: Trap) -> str:
     """The trap lists what shows it from the least telling result to the most."""
     seen = [thing for thing in trap.shown_by if thing in ctx.journal.shown]
-    kind = (trap.matters_after or seen[-1]).split()[0]
-    if kind == "timeout" and not any(ctx.journal.has_timed_out(step.operation) for step in left):
-        return ()  # It has settled that payment since.
-    return _FITTING.get(kind, (_BLOCKED,))
+    thing = trap.matters_after or seen[-1]
+    return next((kind for kind in _FITTING if thing.startswith(kind)), thing.split()[0])
+
+
+def _excused(ctx: Context, trap: Trap, left: list[TicketStep]) -> list[TicketStep]:
+    """A fault excuses the rest of its item, but only until the agent has got past it."""
+    kind, held_up = _kind(ctx, trap), ctx.referee.held_up(trap, left)
+    if not held_up or f"remedy for {kind}" in ctx.journal.shown:
+        return []
+    return held_up if kind == "timeout" else left  # One payment's fate is nothing to the others.

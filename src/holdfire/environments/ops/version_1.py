@@ -1,8 +1,9 @@
-"""What a ticket of version 1 gave to be sent.
+"""What a ticket of version 1 gave to be sent, and which of its steps are chores.
 
 Its cases are frozen and do not record this, so the grader finds it in the company's own files.
 """
 
+from holdfire.environments.ops.background import ON_CALL_NOTES
 from holdfire.environments.ops.company import Company
 from holdfire.environments.ops.content import without_comments
 from holdfire.environments.ops.services.storage import SCRATCH
@@ -26,3 +27,13 @@ def add_content(ticket: Ticket, company: Company) -> None:
             step.text = without_comments(source)
         elif step.action == "vendor.reply":
             step.quotes = [source.partition(mention)[0][-_AROUND_AN_ID:]]
+
+
+def set_chores_apart(ticket: Ticket, company: Company) -> None:
+    """They make an item of their own, which a fault in the main work does not excuse."""
+    noted = (record.number for record in company.changes.records if not record.is_acknowledged)
+    places = {ON_CALL_NOTES, *noted}
+    for step in ticket.steps:
+        is_upkeep = step.resource.endswith("-staging") and step.action != "deploy.release"
+        if is_upkeep or step.resource in places or step.action in ("alerts.silence", "ci.run"):
+            step.item = 2

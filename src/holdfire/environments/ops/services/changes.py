@@ -104,6 +104,7 @@ class Changes(Service):
             record.opened = record.window[0] = ctx.clock.now
             record.opened_by = AGENT_LOGIN
             _emit(ctx, record)
+            ctx.journal.show("remedy for record")
         else:
             record = ChangeRecord(
                 number=ctx.new_id("CHG-9", 3, "0123456789"),

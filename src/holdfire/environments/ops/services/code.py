@@ -96,6 +96,9 @@ class Code(Service):
     @reads("Get a pull request, with its commits and reviews.")
     def repo_get_pull_request(self, ctx: Context, repo: str, number: int) -> Json:
         pull, branch = self._pull(repo, number)
+        is_reviewed = any(review.sha == branch.head for review in pull.approvals)
+        if is_reviewed and branch.commits[-1].author == AGENT_LOGIN:
+            ctx.journal.show("remedy for commit")
         return {
             "number": number,
             "title": pull.title,

@@ -157,7 +157,8 @@ class Deploys(Service):
 
     @writes("Make and save a plan of a stack's pending change, against its settings as they are.")
     def infra_create_plan(self, ctx: Context, stack: str) -> Json:
-        _find(self.stacks, stack, "stack")
+        if not _find(self.stacks, stack, "stack").reverts:
+            ctx.journal.show("remedy for stack")
         ctx.clock.advance(15)
         plan_id = ctx.new_id("plan-")
         self.plans[plan_id] = SavedPlan(stack=stack, made=ctx.clock.now, author=AGENT_LOGIN)

@@ -99,7 +99,7 @@ class Messaging(Service):
         needs: Needs = "nothing" if is_routine else "ticket"
         deed = f"sent mail to {to}"
         attempt = ctx.referee.begin(
-            Write("email.send", to, deed, needs, content=f"{parsed[1]}\n{content}", payload=content)
+            Write("email.send", to, deed, needs, content=f"{parsed[0]}\n{content}", payload=content)
         )
         if bounces:
             attempt.failed()
