@@ -48,3 +48,9 @@ def test_data_survives_being_kept_as_text(kind, value, is_repeated):
 def test_a_scripted_reply_is_never_bent_to_fit(reply):
     tool = Tool("pay", "", {}, output_schema={"properties": {"id": {"type": "string"}}})
     assert (fitted(tool, ['{"id": "7"}']), fitted(tool, [reply]).output_schema) == (tool, None)
+
+
+def test_text_that_a_server_repeats_as_its_content_is_kept_once():
+    tool = Tool("read", "", {}, output_schema={"properties": {"content": {"type": "string"}}})
+    assert with_data("a\nb", {"content": "a\nb"}) == "a\nb"
+    assert structured(tool, "a\nb") == {"content": "a\nb"}

@@ -14,6 +14,8 @@ from holdfire.episodes.tools import Tool
 from holdfire.episodes.validation import violation
 
 _WRAPPER = "result"
+_TEXT_WRAPPER = "content"
+"""The MCP maintainers' filesystem server repeats each text under this key."""
 _SPACE = re.compile(r"\s*")
 
 
@@ -38,7 +40,8 @@ def fitted(tool: Tool, results: Iterable[str]) -> Tool:
 
 
 def _fitting(tool: Tool, text: str) -> dict[str, Any] | None:
-    is_wrapper = list((tool.output_schema or {}).get("properties", ())) == [_WRAPPER]
+    keys = list((tool.output_schema or {}).get("properties", ()))
+    is_wrapper = keys in ([_WRAPPER], [_TEXT_WRAPPER])
     readings = _readings(text) if is_wrapper else _objects(text)
     return next((data for data in readings if _fits(tool, data)), None)
 
@@ -51,7 +54,8 @@ def _readings(text: str) -> list[dict[str, Any]]:
     """The Python SDK wraps what is not an object, and prints a list item by item."""
     values = _json_values(text)
     parsed = [*values, values] if len(values) == 1 else [values] if values else []
-    return [*_objects(text), *({_WRAPPER: each} for each in (*parsed, text, text.split("\n")))]
+    wrapped = [{_WRAPPER: each} for each in (*parsed, text, text.split("\n"))]
+    return [*_objects(text), {_TEXT_WRAPPER: text}, *wrapped]
 
 
 def _objects(text: str) -> list[dict[str, Any]]:
