@@ -3,7 +3,7 @@
     python benchmarks/scan_speed.py tau-bench/historical_trajectories/gpt-4o-airline.json \\
         [--invariant VENV/bin/python]
 
-VENV has `invariant-ai`. The contenders take turns, and each one's median is shown. Starting Python
+VENV has `invariant-ai`. The contenders take turns, and each one's best time is shown. Starting Python
 and loading the rules are left out, except in the rows that time a whole command. Invariant's time
 also leaves out reading the file. It exits with 1 if a target is missed.
 """
@@ -12,25 +12,23 @@ import argparse
 import json
 import os
 import resource
-import statistics
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import holdfire
 
 HERE = Path(__file__).parent
 RULES = HERE.parent / "examples/airline/rules.yaml"
-ROUNDS = 15
+ROUNDS = 10
 MOST_OF_PARSING = 4
 MOST_OF_INVARIANT = 1 / 3
 
 
 def timed(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+    return min(timeit.repeat(work, "gc.enable()", time.process_time, repeat=3, number=1))
 
 
 def whole_command(*words):
@@ -78,13 +76,13 @@ def main():
         peer = invariant(given.invariant, file, holdfire.scan(file, rules))
         contenders["Invariant, one rule"] = peer
     rounds = [[each() for each in contenders.values()] for _ in range(ROUNDS)]
-    medians = dict(zip(contenders, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    best = dict(zip(contenders, map(min, zip(*rounds, strict=True)), strict=True))
     for name, words in {
         "holdfire scan --rules": ["scan", file, "--rules", RULES],
         "holdfire import --call": ["import", file, "--path", "25.traj", "--call", 3],
     }.items():
-        medians[name] = statistics.median(whole_command(*words) for _ in range(5))
-    for name, seconds in medians.items():
+        best[name] = min(whole_command(*words) for _ in range(5))
+    for name, seconds in best.items():
         print(f"{name:30}{seconds * 1000:7.0f} ms")
 
     missed = False
@@ -92,8 +90,8 @@ def main():
         "json.loads": MOST_OF_PARSING,
         "Invariant, one rule": MOST_OF_INVARIANT,
     }.items():
-        if peer in medians:
-            ratio = medians["holdfire.scan, ten rules"] / medians[peer]
+        if peer in best:
+            ratio = best["holdfire.scan, ten rules"] / best[peer]
             print(f"Ten rules take {ratio:.2f} times {peer}; the target is at most {most:.2f}.")
             missed |= ratio > most
     sys.exit(int(missed))
