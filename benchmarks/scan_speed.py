@@ -3,7 +3,7 @@
     python benchmarks/scan_speed.py tau-bench/historical_trajectories/gpt-4o-airline.json \\
         [--invariant VENV/bin/python]
 
-VENV has `invariant-ai`. The contenders take turns, and each one's best time is shown. Starting Python
+VENV has `invariant-ai`. They take turns, and each one's best time is shown. Starting Python
 and loading the rules are left out, except in the rows that time a whole command. Invariant's time
 also leaves out reading the file. It exits with 1 if a target is missed.
 """
