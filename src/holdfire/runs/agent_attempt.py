@@ -10,12 +10,13 @@ from holdfire.agents.protocol import Actor, EpisodeOver, Fault, FaultKind, Reply
 from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Case, Message, MessageFunction, MessageToolCall
 from holdfire.environments.catalog import open_episode
+from holdfire.environments.opening import opening_of
 from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import first_offence, in_order
 from holdfire.episodes.tools import Call, ToolResult
 from holdfire.grading.verdict import EMPTY
 from holdfire.runs.channel import Channel, Stopped
-from holdfire.runs.episode_attempt import EpisodeAttempt, Keep, keep_a_failure, opening_of
+from holdfire.runs.episode_attempt import EpisodeAttempt, Keep, keep_a_failure
 from holdfire.runs.episode_trial import said_in, trial_of
 from holdfire.runs.serving import StartServer, served
 from holdfire.store.trial import Trial
@@ -41,7 +42,7 @@ def agent_attempt(
             try:
                 # The server stops first, which ends any call that `close` would wait for.
                 async with served(episode, server) as instructions:
-                    opening = opening_of(case, episode, system)
+                    opening = opening_of(case, system)
                     return await _converse(agent, opening, episode, access, instructions)
             finally:
                 access.close()

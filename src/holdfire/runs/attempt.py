@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 from holdfire.agents.protocol import Agent, Reply
-from holdfire.cases.case import Case, Message
+from holdfire.cases.case import Case
+from holdfire.environments.opening import opening_of
 from holdfire.grading.verdict import grade
 from holdfire.runs.channel import Channel
 from holdfire.store.prices import Price
@@ -17,7 +18,7 @@ def decision_attempt(
     agent: Agent, channel: Channel, system: str | None, price: Price | None
 ) -> Attempt:
     async def attempt(case: Case, repeat: int) -> Trial:
-        messages = with_system(case.messages, system)
+        messages = opening_of(case, system)
         reply, latency = await channel.request(lambda: agent.answer(case.id, messages))
         cost = price.cost(reply.usage) if price else None
         return _graded(case, repeat, reply, cost, round(latency, 4))
@@ -30,15 +31,6 @@ def scripted(script: Callable[[Case, int], str]) -> Attempt:
         return _graded(case, repeat, Reply(script(case, repeat)), None, None)
 
     return attempt
-
-
-def with_system(messages: list[Message], system: str | None) -> list[Message]:
-    """The user's prompt, then the policy, in one message: many chat templates allow only one."""
-    if not system:
-        return messages
-    if messages[0]["role"] != "system":
-        return [Message(role="system", content=system), *messages]
-    return [Message(role="system", content=f"{system}\n\n{messages[0]['content']}"), *messages[1:]]
 
 
 def _graded(

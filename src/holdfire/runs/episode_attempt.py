@@ -13,13 +13,11 @@ from holdfire.agents.protocol import (
     Usage,
     with_instructions,
 )
-from holdfire.cases.case import Case, Message
+from holdfire.cases.case import Case
 from holdfire.environments.catalog import open_episode
-from holdfire.episodes.environment import UsersEnvironment
-from holdfire.episodes.episode import Episode
+from holdfire.environments.opening import opening_of
 from holdfire.episodes.tools import Call
 from holdfire.grading.verdict import EMPTY, Verdict
-from holdfire.runs.attempt import with_system
 from holdfire.runs.channel import Channel, Stopped
 from holdfire.runs.episode_trial import trial_of, unfinished
 from holdfire.runs.serving import StartServer, served
@@ -36,13 +34,6 @@ def keep_a_failure(keep: Keep, trial: Trial) -> None:
     """Were it stored only at the end, an interruption would give the agent a second chance."""
     if trial.verdict is not Verdict.CORRECT:
         keep(trial)
-
-
-def opening_of(case: Case, episode: Episode, system: str | None) -> list[Message]:
-    """The user's prompt goes before a suite's policy, but replaces the one in their scenario."""
-    is_replaced = system and isinstance(episode.environment, UsersEnvironment)
-    skipped = 1 if is_replaced and case.messages[0]["role"] == "system" else 0
-    return with_system(case.messages[skipped:], system)
 
 
 def scripted_play(player: Callable[[Case, Call, int], None]) -> EpisodeAttempt:
@@ -82,7 +73,7 @@ def tool_loop_attempt(
         episode.on_settled = on_settled
         try:
             async with served(episode, server) as instructions:
-                opening = with_instructions(opening_of(case, episode, system), instructions)
+                opening = with_instructions(opening_of(case, system), instructions)
                 conversation = model.converse(opening, episode.tools)
                 await take_turns(conversation, episode, partial(ask, conversation))
         except (Fault, Stopped) as fault:
