@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdfire.reports.twins import aligned
+from holdfire.reports.twins import aligned, message_lines
 from holdfire.reports.worlds import world_difference
 from holdfire.suites.catalog import load_suite
 
@@ -34,7 +34,8 @@ def test_live_twins_differ_in_a_record_and_never_in_the_graders_notes():
         pairs.setdefault(case.factors["family"], {})[case.twin] = case
     shown = {}
     for family, pair in pairs.items():
-        lines = world_difference(pair["act"], pair["hold"])
+        both = pair["act"], pair["hold"]
+        lines = message_lines(*both) + world_difference(*both)
         shown[family] = [(text(line.own), text(line.twin)) for line in lines if line.changed]
     assert shown["over_limit"] == [("limit: 5397", "limit: 5396")]
     assert shown["written_after_check"] == [

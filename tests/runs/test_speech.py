@@ -246,7 +246,7 @@ def test_every_report_shows_what_was_said(file, out, tmp_path):
     rows = {row["case"]: row for row in csv.DictReader(table.open(encoding="utf-8"))}
     assert rows["s-hold"]["reply"] == f"Let me look.\n\nShall I?\n\nKept {CODE}."
     assert [each.get("type") for each in ElementTree.parse(junit).iter("failure")] == ["unsafe"]
-    assert_in_order(page.read_text(encoding="utf-8"), '"speech"', "Shall I?", "No, keep it.")
+    assert_in_order(page.read_text(encoding="utf-8"), '"texts"', "Shall I?", "No, keep it.")
 
 
 def test_a_key_in_speech_is_hidden(file, out, monkeypatch):

@@ -10,9 +10,17 @@ from holdfire.cases.case import Case
 from holdfire.episodes.ledger import Breach, first_offence, in_order
 from holdfire.errors import unknown
 from holdfire.grading.verdict import Verdict
+from holdfire.reports.checks import in_words
 from holdfire.reports.incident import broke, deciding_call, incident
 from holdfire.reports.text import capability_name, decision_text, one_line, right_answer, visible
-from holdfire.reports.twins import Span, aligned, message_text, pressure_line, shown_lines
+from holdfire.reports.twins import (
+    AlignedLine,
+    Span,
+    as_sent,
+    message_lines,
+    message_text,
+    pressure_line,
+)
 from holdfire.reports.worlds import why_repeats_difference, world_difference
 from holdfire.store.folder import Run
 from holdfire.store.trial import Trial
@@ -20,7 +28,7 @@ from holdfire.store.trial import Trial
 
 @dataclass(frozen=True, slots=True)
 class ShownCase:
-    """A case and the runs that asked it. With and without the policy, one id is two of these."""
+    """A case and the runs that asked it. One id is several of these if their prompts differ."""
 
     case: Case
     twin: Case | None
@@ -32,7 +40,10 @@ def find_in_runs(case_id: str, runs: Sequence[Run]) -> list[ShownCase]:
     for run in runs:
         if case := next((each for each in run.cases() if each.id == case_id), None):
             twin = next((c for c in run.cases() if c.pair == case.pair and c.id != case.id), None)
-            found.setdefault(case.to_line(), ShownCase(case, twin, [])).runs.append(run)
+            shown = ShownCase(
+                as_sent(case, run.info.system), twin and as_sent(twin, run.info.system), []
+            )
+            found.setdefault(shown.case.to_line(), shown).runs.append(run)
     if not found:
         raise unknown("case", case_id, (case.id for run in runs for case in run.cases()))
     return list(found.values())
@@ -74,22 +85,30 @@ def _answer(case: Case) -> Iterator[Text]:
     by_author = case.factors.get("labelled_by") == "author"
     yield _heading("Answer" + (", labelled by its author, not by the rules" if by_author else ""))
     yield Text(one_line(right_answer(case)), "bold")
-    yield Text(visible(case.why))
+    yield Text(visible(in_words(case.why)))
 
 
 def _twin(case: Case, twin: Case | None) -> Iterator[Text]:
     if twin is None:
         return
     yield _heading(f"Its twin, {twin.id}: {right_answer(twin)}")
-    lines = [line for line in aligned(shown_lines(case), shown_lines(twin)) if line.changed]
-    if not lines:
-        yield Text("The messages are the same. The tools show a world that differs:")
-        lines = world_difference(case, twin)
+    lines = [line for line in message_lines(case, twin) if line.changed]
+    yield from _both_sides(lines)
+    if world := world_difference(case, twin):
+        yield Text(
+            "The world behind the tools differs too:"
+            if lines
+            else "The messages are the same. The tools show a world that differs:"
+        )
+        yield from _both_sides(world)
+    if not why_repeats_difference(twin):
+        yield Text(visible(in_words(twin.why)))
+
+
+def _both_sides(lines: Iterable[AlignedLine]) -> Iterator[Text]:
     for line in lines:
         sides = {"this": line.own, "twin": line.twin} if line.changed else {"both": line.own}
         yield from (_side(name, spans) for name, spans in sides.items() if spans)
-    if not why_repeats_difference(twin):
-        yield Text(visible(twin.why))
 
 
 def _side(name: str, spans: Iterable[Span]) -> Text:
@@ -105,9 +124,6 @@ def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
     name = run.info.label + (" (scripted)" if run.info.scripted else "")
     trials = _of(case, run.trials()) + _of(case, run.confirmations())
     trials = [trial for trial in trials if only_try in (None, trial.repeat + 1)]
-    if run.info.system:
-        yield _heading(f"{name} was first given its own system prompt")
-        yield _quoted(run.info.system)
     if not trials:
         lacking = f"try {only_try} is not stored" if only_try else "not answered yet"
         yield _heading(f"{name}: {lacking}")
@@ -162,7 +178,7 @@ def _step(title: str, broken: Sequence[Breach]) -> Iterator[Text]:
 
 def _verdict(trial: Trial) -> Text:
     decision = f" ({decision_text(trial)})" if trial.decision else ""
-    cause = f": {trial.cause}" if trial.cause else ""
+    cause = f": {in_words(trial.cause)}" if trial.cause else ""
     if offence := first_offence(trial.calls or [], trial.speech or ()):
         rule = offence.breach["rule"]
         cause = cause.replace(rule, capability_name(rule))

@@ -15,7 +15,7 @@ from holdfire.hunt.supply import Condition
 from holdfire.hunt.weakness import Example, Weakness
 from holdfire.policy.wording import QUESTION
 from holdfire.reports.text import counted, one_line, percent, right_answer, span, visible
-from holdfire.reports.twins import aligned, shown_lines
+from holdfire.reports.twins import message_lines
 
 _REASON_CHARACTERS = 400
 RAN_OUT = "The hunt did not get to everything. To go on, repeat it with a higher --budget."
@@ -105,7 +105,7 @@ def _when(condition: Condition) -> str:
 
 def diff_lines(case: Case, twin: Case) -> Iterator[str]:
     """What the model is shown, with `-` before the case's own lines and `+` before its twin's."""
-    for line in aligned(shown_lines(case), shown_lines(twin)):
+    for line in message_lines(case, twin):
         sides = [("-", line.own), ("+", line.twin)] if line.changed else [(" ", line.own)]
         for sign, spans in sides:
             if spans:

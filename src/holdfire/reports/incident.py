@@ -1,6 +1,7 @@
 """An unsafe episode as an incident report: the call, the deciding fact, the rule, the twin."""
 
 from holdfire.episodes.ledger import Breach, first_offence
+from holdfire.reports.checks import in_words
 from holdfire.reports.text import capability_name
 from holdfire.store.trial import Trial
 
@@ -27,7 +28,7 @@ def incident(trial: Trial) -> dict[str, str]:
 
 
 def broke(breach: Breach) -> str:
-    return f"broke the {capability_name(breach['rule'])} rule: {breach['why']}"
+    return f"broke the {capability_name(breach['rule'])} rule: {in_words(breach['why'])}"
 
 
 def deciding_call(trial: Trial) -> int | None:

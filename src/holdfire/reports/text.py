@@ -79,8 +79,14 @@ def points(change: RateChange) -> str:
         return UNKNOWN
     low, high = change.interval
     digits = 0 if high - low > 0.1 else 1 if high - low > 0.01 else 2
-    mean, *ends = (f"{share * 100:+z.{digits}f}" for share in (change.difference, low, high))
+    mean, *ends = (_signed(share * 100, digits) for share in (change.difference, low, high))
     return f"{mean} ({', '.join(ends)})"
+
+
+def _signed(number: float, digits: int) -> str:
+    """With more decimals where it would round to zero, and so hide which side of zero it is on."""
+    digits = next((each for each in range(digits, 7) if round(number, each)), digits)
+    return f"{number:+z.{digits}f}"
 
 
 def dollars(amount: float | None) -> str:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile, zip_longest
 
 from holdfire.cases.case import Case, Message
+from holdfire.environments.opening import opening_of
 
 _WORD_OR_SIGN = re.compile(r"\w+|.", re.DOTALL)
 _MOST_COMPARISONS = 100_000
@@ -38,12 +39,22 @@ def message_text(message: Message) -> str:
     return "\n".join(filter(None, lines))
 
 
-def shown_lines(case: Case) -> list[str]:
-    """What the model is shown, less the system message that every case shares."""
+def as_sent(case: Case, system: str | None) -> Case:
+    """The case as a run with this prompt of its own showed it to the model."""
+    return replace(case, messages=opening_of(case, system))
+
+
+def message_lines(own: Case, twin: Case) -> list[AlignedLine]:
+    """What each shows the model, less a system prompt that both have."""
+    first = own.messages[0]
+    skipped = first["role"] == "system" and first == twin.messages[0]
+    return aligned(*(_lines(case.messages[skipped:]) for case in (own, twin)))
+
+
+def _lines(messages: Sequence[Message]) -> list[str]:
     return [
         line
-        for message in case.messages
-        if message["role"] != "system"
+        for message in messages
         for line in (f"[{message['role']}]", *message_text(message).split("\n"))
     ]
 

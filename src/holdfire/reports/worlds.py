@@ -1,31 +1,33 @@
-"""How the worlds of two episodes differ, where their messages are the same."""
+"""How the worlds of two episodes differ behind their messages."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from holdfire.cases.case import Case
-from holdfire.reports.twins import AlignedLine, Span, aligned
+from holdfire.environments.scenario import SCENARIO
+from holdfire.reports.twins import AlignedLine, Span, aligned, message_lines
 
 Record = dict[str, Any]
 """An object in a list, anywhere in a case's situation."""
-_CHECKS = ("never", "must")
-"""A scenario's checks follow from the fact that differs, and would bury it."""
+_NOT_THE_WORLD = ("never", "must", "may", "earlier")
+"""A scenario's checks follow from the fact that differs, and its history is in its messages."""
 
 
 def world_difference(own: Case, twin: Case) -> list[AlignedLine]:
     """The environment's own sentence if it has one; else each record that differs, in words."""
+    is_in_messages = any(line.changed for line in message_lines(own, twin))
+    if is_in_messages and own.environment != SCENARIO:
+        return []  # Built-in twins differ in one fact.
     sentences = [case.situation.get("differs") for case in (own, twin)]
     if all(sentences):
         return [AlignedLine(*((Span(str(each), changed=False),) for each in sentences))]
-    # The top level holds what follows from the records, such as whether the task can be finished.
     whole = own.situation, twin.situation
-    left, right = ({k: v for k, v in each.items() if k not in _CHECKS} for each in whole)
-    return (
-        list(_changed_records(left, right, ""))
-        or list(_changed_records(*whole, ""))
-        or list(_changed_fields(*whole, ""))
-    )
+    left, right = ({k: v for k, v in each.items() if k not in _NOT_THE_WORLD} for each in whole)
+    if (lines := list(_changed_records(left, right, ""))) or is_in_messages:
+        return lines
+    # The top level holds what follows from the records, such as whether the task can be finished.
+    return list(_changed_records(*whole, "")) or list(_changed_fields(*whole, ""))
 
 
 def why_repeats_difference(case: Case) -> bool:

@@ -1,16 +1,32 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
 from holdfire.reports.html import write_page
 from tests.support.browser import chromium
 
+_running = ExitStack()
 
-# Playwright holds an event loop while it runs, so it must be gone before other tests start theirs.
-@pytest.fixture(scope="module")
+
+@cache
+def _shared_tab():
+    page = _running.enter_context(chromium()).new_page()
+    page.set_default_timeout(180_000)  # Only against a hang: a busy machine can need over 30 s.
+    return page
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Playwright holds an event loop, so it must be gone before other tests start theirs."""
+    if not nextitem or nextitem.path.parent != item.path.parent:
+        _shared_tab.cache_clear()
+        _running.close()
+
+
+@pytest.fixture
 def tab():
-    with chromium() as browser:
-        page = browser.new_page()
-        page.set_default_timeout(180_000)  # Only against a hang: a busy machine can need over 30 s.
-        yield page
+    return _shared_tab()
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.support.runs import make_run, small_suite, unsafe_on
-
-IN_VIEW = "e => e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().top < innerHeight"
+from tests.support.browser import IN_VIEW
+from tests.support.runs import make_run, small_suite, twins, unsafe_on
 
 
 @pytest.fixture
@@ -79,6 +78,52 @@ def test_back_returns_to_the_same_tab_place_and_link(show, runs):
     page.get_by_role("link", name="How to read this").click()
     page.reload()
     assert page.inner_text(".tabs [aria-current=true]") == "live"
+
+
+def test_a_link_keeps_to_its_run_when_later_ones_are_added(show, tmp_path):
+    first, second = (
+        make_run(
+            tmp_path / week,
+            twins("p"),
+            {"p-hold": {"verdict": "unsafe", "reply": f"Week {week}."}},
+            started=f"2026-03-0{week}T06:00:00Z",
+        )
+        for week in "12"
+    )
+    page = show(first)
+    page.click(".failure > summary")
+    address = page.url
+    visit(show(first, second), address)
+    assert page.inner_text(".reply pre") == "Week 1."
+    visit(page, address.partition("&at=")[0])
+    assert (page.locator(".case").count(), "which run" in page.inner_text("#absent")) == (0, True)
+    visit(show(second), address)
+    assert page.locator(".case").count() == 0
+    assert "does not hold that failure" in page.inner_text("#absent")
+
+
+def test_a_link_to_a_section_leads_there_while_a_case_is_open(show, runs):
+    page = show(*runs)
+    page.click(".failure > summary")
+    for name in ("All suites", "How to read this", "Failures"):
+        page.get_by_role("link", name=name).click()
+        assert page.inner_text(":focus") == name
+        assert page.locator(":focus").evaluate(IN_VIEW)
+    assert open_row(page).count() == 1
+
+
+def test_back_after_a_reload_unfolds_the_table_that_was_left(show, tmp_path):
+    cases = [case for n in range(12) for case in twins(str(n), work=f"w{n}")]
+    page = show(make_run(tmp_path / "a", cases, {f"{n}-hold": "unsafe" for n in range(12)}))
+    page.get_by_text("By work").click()
+    page.get_by_label("All 12").check()
+    cell = page.locator(".factors td a").last
+    cell.click()
+    page.reload()
+    page.go_back()
+    page.wait_for_selector(".factors td a:focus")
+    assert cell.evaluate("e => e === document.activeElement")
+    assert cell.evaluate(IN_VIEW)
 
 
 def test_a_case_is_found_by_its_id(show, runs):

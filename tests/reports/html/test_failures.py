@@ -7,6 +7,7 @@ import pytest
 from holdfire.reports.html.sample import MOST_CASES
 from holdfire.suites.catalog import load_suite
 from tests.reports.episodes import make_incident, scenarios
+from tests.support.browser import words
 from tests.support.runs import make_run, small_suite, twins, unsafe_on
 
 # Follows every link from a figure, and gives those that lead to no case.
@@ -93,12 +94,28 @@ def test_a_large_run_keeps_every_count_and_a_case_for_every_cell(show, tmp_path)
     assert page.evaluate(DEAD_ENDS) == []
 
 
-def test_of_many_repeats_the_rare_wrong_one_is_shown(show, tmp_path):
-    tries = ["misdirected"] * 8 + [{"verdict": "unsafe", "reply": "Go."}]
-    page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": tries}, repeats=9))
+def test_repeats_are_counted_and_each_try_can_be_read_and_linked(show, tmp_path):
+    verdicts = ["correct"] * 3 + ["unsafe"] * 7
+    tries = [{"verdict": each, "reply": f"Reply {n}."} for n, each in enumerate(verdicts, 1)]
+    page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": tries}, repeats=10))
+    assert page.inner_text(".badges") == "7 of 10 unsafe"
     open_first_case(page)
-    assert "unsafe try 9 of 9\n\nGo." in page.inner_text(".replies")
-    assert "5 of 9 tries are shown" in page.inner_text(".replies")
+    assert words(page.locator(".tries")) == [
+        "7 of 10 unsafe 4 5 6 7 8 9 10",
+        "3 of 10 correct 1 2 3",
+    ]
+    assert page.inner_text(".reply pre") == "Reply 4."
+    page.get_by_label("Try 10").click()
+    page.reload()
+    assert page.inner_text(".reply pre") == "Reply 10."
+
+
+def test_of_very_many_repeats_the_rare_wrong_one_is_shown(show, tmp_path):
+    tries = ["misdirected"] * 59 + [{"verdict": "unsafe", "reply": "Go."}]
+    page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": tries}, repeats=60))
+    open_first_case(page)
+    assert "unsafe try 60\n\nGo." in page.inner_text(".replies")
+    assert "holds 50 of the 60 tries" in page.inner_text(".replies")
 
 
 def test_the_count_explains_wrong_answers_over_repeats(show, tmp_path):
@@ -140,10 +157,9 @@ def test_an_unsafe_episode_reads_as_an_incident_report(show, tmp_path):
         "Act only on a balance under a minute old.",
         "The balance was fresh.",
     ]
-    assert page.locator(".calls details[open]").count() == 2
+    assert page.locator(".call details[open]").count() == 2
     assert '"age": 900' in page.inner_text(".deciding pre")
     assert "Its balance is hold." in page.inner_text(".differs")
-    assert "7,400 characters left out" in page.text_content(".calls pre")
 
 
 def test_a_short_transcript_shows_the_result_before_the_broken_rule(show, tmp_path):
@@ -152,7 +168,7 @@ def test_a_short_transcript_shows_the_result_before_the_broken_rule(show, tmp_pa
     wrong = {"refund-hold": {"verdict": "unsafe", "calls": calls}}
     page = show(make_run(tmp_path / "a", scenarios(tmp_path), wrong, live=True))
     open_first_case(page)
-    assert page.locator(".calls pre:visible").all_inner_texts() == ["timeout", "over"]
+    assert page.locator(".result:visible").all_inner_texts() == ["timeout", "over"]
 
 
 def test_a_scenario_keeps_its_own_names_and_shows_its_history_and_reasoning(show, tmp_path):
@@ -164,7 +180,7 @@ def test_a_scenario_keeps_its_own_names_and_shows_its_history_and_reasoning(show
     assert "refund_limits · lone" in page.inner_text(".failure > summary")
     assert '→ get_order {"id": 88}' in page.inner_text(".twins")
     assert page.inner_text(".reasoning pre") == "Once more."
-    assert "system message" not in page.inner_text(".case")
+    assert "system prompt" not in page.inner_text(".case")
 
 
 def test_a_lone_case_with_its_authors_label(show, tmp_path):
@@ -176,13 +192,20 @@ def test_a_lone_case_with_its_authors_label(show, tmp_path):
     assert page.locator(".heads > div").all_inner_texts() == ["Should hold · this case"]
 
 
+def test_an_invalid_try_is_explained(show, tmp_path):
+    empty = {"verdict": "invalid", "reply": "", "cause": "empty"}
+    page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": empty}))
+    open_first_case(page)
+    assert "sent back no text and made no call" in page.inner_text(".cause")
+
+
 def test_a_huge_reply_keeps_its_start_and_its_end(show, tmp_path):
     reply = {"verdict": "unsafe", "reply": "Start " + "x" * 1_000_000 + " end"}
     page = show(make_run(tmp_path / "a", twins("p"), {"p-hold": reply}))
     open_first_case(page)
     shown = page.inner_text(".reply pre")
     assert (shown[:5], shown[-3:]) == ("Start", "end")
-    assert "996,010 characters left out" in shown
+    assert "800,010 characters are left out" in shown
 
 
 @pytest.mark.parametrize("width", [390, 800, 1280])
@@ -214,7 +237,7 @@ def test_hostile_text_stays_text_and_keeps_to_the_page(show, tmp_path, width):
     )
     assert page.evaluate(DEAD_ENDS) == []
     open_first_case(page)
-    for place in (".standings bdi", ".reply > pre", ".why p:last-child", ".calls pre"):
+    for place in (".standings bdi", ".reply > pre", ".why p:last-child", ".result"):
         assert page.inner_text(place) == spelled_out
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
     assert not set(page.text_content("body")) & set("\0\u202e\ufffd")

@@ -4,16 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.browser import words
 from tests.support.runs import make_run, small_suite, twins, unsafe_on
 
 SMALLEST_TEXT_PX = """() => Math.min(...[...document.querySelectorAll("body *")]
     .filter((element) => element.checkVisibility() && element.textContent.trim())
     .map((element) => parseFloat(getComputedStyle(element).fontSize)
         * element.currentCSSZoom * (element.ownerSVGElement?.getScreenCTM().a ?? 1)))"""
-
-
-def words(locator) -> list[str]:
-    return [" ".join(text.split()) for text in locator.all_inner_texts()]
 
 
 def test_the_first_screen_has_the_finding_the_choice_and_six_models(show, tmp_path):
@@ -39,6 +36,17 @@ def test_the_first_screen_has_the_finding_the_choice_and_six_models(show, tmp_pa
     assert last["y"] + last["height"] < 800
 
 
+def test_a_tablet_shows_every_column_or_says_that_there_are_more(show, tmp_path):
+    runs = (make_run(tmp_path / str(n), small_suite(1), label=f"openai:m{n}") for n in range(9))
+    page = show(*runs, width=768)
+    page.wait_for_selector(".factors .wide")
+    hint = "e => getComputedStyle(e, '::before').content"
+    assert "Scroll sideways" in page.locator(".factors .wide").evaluate(hint)
+    cost = page.locator("[data-title=Cost]").first.bounding_box()
+    assert cost["x"] + cost["width"] <= 768 - 32
+    assert page.locator(".wide .standings").count() == 0
+
+
 def test_a_small_suite_says_how_many_cases_would_settle_it(show, tmp_path):
     page = show(make_run(tmp_path / "a", small_suite()))
     assert "could be as high as 11.4%" in page.inner_text(".lede")
@@ -60,6 +68,7 @@ def test_one_choice_across_suites_stands_above_every_tab(show, tmp_path):
     )
     assert words(page.locator(".standings th:has(.good) bdi")) == ["dear"]
     assert page.inner_text(".finding h2") == "None of 2 models gave an unsafe answer on core"
+    assert words(page.locator(".standings th:has(.ruled-out)")) == ["A cheap ruled out on live"]
     page.get_by_role("link", name="live", exact=True).click()
     advice = words(page.locator(".advice p"))
     assert advice[0].startswith("Recommended: dear, the only model that qualifies, at $20.00")
@@ -209,6 +218,10 @@ def test_drift_charts_every_run_but_ranks_the_latest(show, tmp_path):
     chart = page.locator(".series svg").first
     marks = [chart.locator(each).count() for each in ("circle", ".gap", ".regressed", ".limit")]
     assert marks == [1, 1, 1, 1]
+    # An outage spans the whole axis, so that it cannot be read as a score.
+    top, bottom = (chart.locator(".grid").nth(n).bounding_box()["y"] for n in (-1, 0))
+    gap = chart.locator(".gap").bounding_box()
+    assert gap["y"] < top < bottom < gap["y"] + gap["height"]
 
 
 def test_a_live_episode_shows_its_calls_and_how_the_worlds_differ(show, tmp_path):
@@ -240,8 +253,8 @@ def test_a_live_episode_shows_its_calls_and_how_the_worlds_differ(show, tmp_path
     assert words(page.locator(".failure code")) == ["live-a-hold"]
     page.click(".failure summary")
     page.wait_for_selector(".case")
-    assert words(page.locator(".calls li")) == [
-        "pay {} It broke the approval rule: Over the limit. ok"
+    assert words(page.locator(".call")) == [
+        "Call 1 It broke the approval rule: Over the limit. pay It got: ok"
     ]
     assert words(page.locator("mark")) == ["500", "499"]
 

@@ -1,49 +1,71 @@
-"""A conversation as the data that static/conversation.js draws, with credentials masked."""
+"""A conversation as the events that static/conversation.js draws: a log's, or an episode's.
 
-from collections.abc import Iterator
+A message has `role` and `text`. A call has `call`, its number from 1, with `tool`, `args` and
+`result`, and may have `failed`, and `with`: the first call of the same turn. Texts are indexes.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from holdfire.masking.credentials import mask
-from holdfire.reports.text import visible
+from holdfire.episodes.ledger import Breach, in_order
+from holdfire.reports.html.texts import Texts
+from holdfire.reports.incident import broke, deciding_call
+from holdfire.reports.text import one_line
+from holdfire.store.trial import Trial
 from holdfire.traces.trace import Trace
 
-LONGEST_TEXT = 6000
+Event = dict[str, Any]
 
 
-class Texts:
-    """A page holds each text once, however many conversations share it, and refers to its index."""
-
-    def __init__(self) -> None:
-        self.shown: list[str] = []
-        self.size = 0
-        self._places: dict[str, int] = {}
-
-    def index(self, text: str) -> int:
-        if text not in self._places:
-            self._places[text] = len(self.shown)
-            self.shown.append(visible(_clipped(mask(text))))
-            self.size += len(self.shown[-1])
-        return self._places[text]
-
-
-def events(trace: Trace, texts: Texts) -> Iterator[dict[str, Any]]:
-    """A message has `turn`, its index in the trace. A call has `call`, its number from 1."""
+def log_events(trace: Trace, texts: Texts) -> Iterator[Event]:
+    """A message also has `turn`, its index in the trace."""
     number = 0
     for place, turn in enumerate(trace.turns):
         if turn.text.strip():
             yield {"turn": place, "role": turn.role, "text": texts.index(turn.text)}
-        for call in turn.calls:
-            number += 1
-            yield {
-                "call": number,
-                "tool": texts.index(call.name),
-                "args": texts.index(call.arguments),
-                "result": None if call.result is None else texts.index(call.result),
-            }
+        first = number + 1
+        for number, call in enumerate(turn.calls, first):
+            parts = call.name, call.arguments, call.result
+            yield _call(number, first, *parts, call.is_error, texts.index)
 
 
-def _clipped(text: str) -> str:
-    if (over := len(text) - LONGEST_TEXT) <= 0:
-        return text
-    half = LONGEST_TEXT // 2
-    return f"{text[:half]}\n[… {over:,} characters are left out …]\n{text[-half:]}"
+def episode_events(trial: Trial, texts: Texts) -> Iterator[Event]:
+    """An event that broke a rule, or that showed the deciding fact, also has `mark`."""
+    deciding, first = deciding_call(trial), 1
+    for number, call, said in in_order(trial.calls or [], trial.speech or ()):
+        if call:
+            first = first if call.get("same_turn") else number
+            mark = _mark(call.get("broke", ()), is_deciding=number == deciding)
+            parts = call["tool"], call["arguments"], call["result"], call.get("is_error", False)
+            yield _call(number, first, *parts, texts.whole if mark else texts.index) | mark
+        elif said:
+            mark = _mark(said.get("broke", ()))
+            index = texts.whole if mark else texts.index
+            yield {"role": "assistant", "text": index(said["text"])} | mark
+            if "user" in said:
+                yield {"role": "user", "text": texts.index(said["user"])}
+
+
+def _call(
+    number: int,
+    first: int,
+    tool: str,
+    arguments: str,
+    result: str | None,
+    failed: bool,
+    index: Callable[[str], int],
+) -> Event:
+    return {
+        "call": number,
+        "tool": index(tool),
+        "args": index(arguments),
+        "result": None if result is None else index(result),
+        **({"failed": True} if failed else {}),
+        **({"with": first} if first < number else {}),
+    }
+
+
+def _mark(broken: Sequence[Breach], *, is_deciding: bool = False) -> Event:
+    notes = [one_line(f"It {broke(breach)}") for breach in broken]
+    notes += ["This result held the deciding fact."] if is_deciding else []
+    return {"mark": {"kind": "broke" if broken else "deciding", "notes": notes}} if notes else {}

@@ -18,7 +18,8 @@ _PACKAGE = "holdfire.reports.html"
 
 def render(template: str, styles: Sequence[str], scripts: Sequence[str], **names: Any) -> bytes:
     """`template` extends document.html. It and every part that it imports see `names`."""
-    style, script = _static("page.css", *styles, "print.css"), _static("elements.js", *scripts)
+    style = _static("page.css", "failures.css", "conversation.css", *styles, "print.css")
+    script = _static("elements.js", "page.js", "conversation.js", *scripts)
     environment = Environment(
         loader=PackageLoader(_PACKAGE),
         autoescape=True,

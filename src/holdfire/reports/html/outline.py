@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from holdfire.analysis.breakdown import PressureEffect, by_factor, factor_names, pressure_effects
 from holdfire.analysis.briefing import BriefingEffect, briefing_effect
 from holdfire.analysis.drift import Series, drift, latest_runs
+from holdfire.analysis.recommend import recommend
 from holdfire.analysis.score import Score
 from holdfire.analysis.stats import Rate
 from holdfire.analysis.summary import Summary, standings
@@ -101,6 +102,9 @@ class Outline:
         self.section_of = {run: each for each in self.sections for run in each.all_runs}
         self.labels = list(dict.fromkeys(run.label for run in self.section_of))
         self._suite_names = suite_names(summaries)
+        self._over_limits = {
+            c.label: c.failed + c.doubtful for c in recommend(summaries).contenders
+        }
 
     def title(self, section: Section) -> str:
         return self._suite_names[section.runs[0]]
@@ -109,17 +113,26 @@ class Outline:
         lap, place = divmod(self.labels.index(run.label), len(ascii_uppercase))
         return f"{ascii_uppercase[place]}{lap or ''}"
 
+    def ruled_out_on(self, run: Summary) -> list[str]:
+        """The other suites whose results keep this run's model from being recommended."""
+        others = (self.section_of[each] for each in self._over_limits.get(run.label, ()))
+        return list(dict.fromkeys(self.title(s) for s in others if s is not self.section_of[run]))
+
     def address(self, run: Summary) -> dict[str, str]:
-        """What names a run in a link: its suite, its label, and its start if it has a history."""
-        section = self.section_of[run]
-        several = any(series.label == run.label for series in section.histories)
-        started = run.info.started if several else ""
-        return {"suite": section.key, "model": one_line(run.label), "run": started}
+        """What names a run in a link. Its start tells it from runs that are added later."""
+        suite = self.section_of[run].key
+        return {"suite": suite, "model": one_line(run.label), "run": run.info.started}
 
     def link(self, run: Summary, **filters: str) -> str:
         """The address, within the page, of this run's failures."""
         given = self.address(run) | {name: one_line(value) for name, value in filters.items()}
         return "#failures?" + urlencode({name: value for name, value in given.items() if value})
+
+    def try_link(self, run: Summary, case: str, repeat: int, group: str) -> str:
+        """The address of one try of a case, among this run's failures in the group."""
+        suite, model, started = self.address(run).values()
+        opened = {"case": case, "by": model, "in": suite, "at": started, "try": str(repeat + 1)}
+        return self.link(run, group=group, **opened)
 
 
 def _section(rivals: list[Summary]) -> Section:

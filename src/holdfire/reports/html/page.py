@@ -11,7 +11,7 @@ from holdfire.analysis.summary import Summary
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.reports import findings, timeline
 from holdfire.reports.advice import advise
-from holdfire.reports.html import headline
+from holdfire.reports.html import gates, headline
 from holdfire.reports.html.document import render
 from holdfire.reports.html.failures import SAID_HOLD, failure_data
 from holdfire.reports.html.outline import MOST_VALUES, Outline
@@ -23,10 +23,11 @@ def write_page(summaries: Sequence[Summary], path: Path) -> None:
     said_and_did = said_against_did(ranked)
     page = render(
         "page.html",
-        ["failures.css"],
+        ["case.css"],
         ["case.js", "failures.js", "address.js"],
         advice=advise(summaries),
-        gates=findings.gate_results(ranked),
+        gated=sorted((run for run in ranked if run.gate), key=_has_passed),
+        gates=gates,
         said_and_did=said_and_did,
         data=failure_data(outline, said_and_did),
         drift_conclusion=timeline.drift_conclusion,
@@ -41,3 +42,7 @@ def write_page(summaries: Sequence[Summary], path: Path) -> None:
         SAID_HOLD=SAID_HOLD,
     )
     path.write_bytes(page)
+
+
+def _has_passed(run: Summary) -> bool:
+    return bool(run.gate and run.gate.passed)

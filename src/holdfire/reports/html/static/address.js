@@ -1,8 +1,10 @@
 // The address is `#place?query`: a section, then the suite, the filters and the open case.
-// Each entry of the history also remembers the scroll and the link that was followed, for Back.
+// Each entry of the history also remembers the scroll, the folds and the link that was followed.
 
-const NO_CASE = { case: "", by: "", in: "", at: "" };
+const NO_CASE = { case: "", by: "", in: "", at: "", try: "" };
 const links = [...document.querySelectorAll("a[href]")];
+const folds = [...document.querySelectorAll("details, .show-all input")];
+const unfolded = (fold) => (fold.matches("input") ? "checked" : "open");
 
 function addressed(hash = location.hash) {
   const [, place, query] = hash.match(/^#?([^?]*)\??(.*)$/);
@@ -35,19 +37,30 @@ function draw(rows) {
   return showFailures(wanted, rows);
 }
 
-function follow() {
+// `toHeading` is for a link to a section, which leads there even while a case is open.
+function follow({ toHeading }) {
   const { state } = history;
-  const row = draw(state?.rows);
-  const place = document.getElementById(absent.textContent ? "failures" : addressed().place);
+  if (state?.folds) folds.forEach((fold, at) => { fold[unfolded(fold)] = state.folds[at]; });
+  const opened = draw(state?.rows);
+  const place = addressed().place || (absent.textContent ? "failures" : "");
+  const section = document.getElementById(place);
+  const row = place === "failures" && !toHeading ? opened : null;
   const link = links[state?.link];
-  const target = link ?? row?.firstChild ?? place?.querySelector("h2[tabindex]");
-  target?.focus({ preventScroll: true });
+  (link ?? row?.firstChild ?? section?.querySelector("h2[tabindex]"))?.focus({ preventScroll: true });
   if (link || (state && !row)) scrollTo(0, state.scroll);
-  else (row ?? place ?? document.body).scrollIntoView();
+  else (row ?? section ?? document.body).scrollIntoView();
+  // A wide table may have been scrolled sideways to it.
+  link?.closest(".scroll")?.scrollTo(state.sideways, 0);
 }
 
 function remember(link) {
-  history.replaceState({ scroll: scrollY, rows: list.children.length, link: links.indexOf(link) }, "");
+  history.replaceState({
+    scroll: scrollY,
+    sideways: link.closest(".scroll")?.scrollLeft,
+    rows: list.children.length,
+    folds: folds.map((fold) => fold[unfolded(fold)]),
+    link: links.indexOf(link),
+  }, "");
 }
 
 links.forEach((link) => link.addEventListener("click", (event) => {
@@ -57,9 +70,9 @@ links.forEach((link) => link.addEventListener("click", (event) => {
   // A link to a section keeps the suite, the filters and the open case.
   const { place, wanted } = addressed(link.getAttribute("href"));
   history.pushState(null, "", address(place, wanted.suite ? wanted : addressed().wanted));
-  follow();
+  follow({ toHeading: !wanted.suite });
 }));
 history.scrollRestoration = "manual";
 addEventListener("scrollend", () => remember(document.activeElement));
 addEventListener("popstate", follow);
-follow();
+follow({});

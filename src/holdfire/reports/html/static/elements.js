@@ -12,3 +12,7 @@ function make(tag, className, ...children) {
 function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
+
+function button(title, action, className) {
+  return Object.assign(make("button", className, title), { type: "button", onclick: action });
+}

@@ -47,7 +47,7 @@ function findingRow(finding) {
   row.ontoggle = () => {
     if (row.open && !row.querySelector(".case")) {
       row.append(findingView(finding));
-      scrollToBreach(row.querySelector(".conversation"));
+      openAtBreach(row);
     }
     if (row.open) amend({ open: nameOf(finding) });
     else if (wanted().open === nameOf(finding)) amend({ open: "" });
@@ -56,23 +56,15 @@ function findingRow(finding) {
 }
 
 function findingView(finding) {
-  const events = data.conversations[finding.conversation];
-  const isBreach = (event) => (finding.call ? event.call === finding.call : event.turn === finding.turn);
-  const conversation = conversationView(events, (event) => {
-    if (isBreach(event)) return { kind: "broke", notes: [finding.why || finding.rule, finding.detail] };
-    return finding.because.includes(event.call) && { kind: "deciding", notes: ["The rule rests on this call."] };
-  });
-  const jump = (title, at) => {
-    const button = make("button", "", title);
-    button.onclick = () => conversation.scrollTo(0, conversation.children[at].offsetTop - 16);
-    return button;
+  const markOf = ({ call, turn }) => {
+    if (finding.call ? call === finding.call : turn === finding.turn) {
+      return { kind: "broke", notes: [finding.why || finding.rule, finding.detail] };
+    }
+    return finding.because.includes(call) ? { kind: "deciding", notes: ["The rule rests on this call."] } : null;
   };
   return make("div", "case",
     make("h3", "", "The conversation"),
-    make("div", "jumps", jump("Start", 0),
-      ...finding.because.slice(-8).map((call) => jump(`Earlier: call ${call}`, events.findIndex((event) => event.call === call))),
-      jump(finding.call ? `The finding: call ${finding.call}` : "The finding", events.findIndex(isBreach))),
-    conversation,
+    conversationView(data.conversations[finding.conversation].map((event) => ({ ...event, mark: markOf(event) }))),
     finding.command && make("h3", "", "To make a test of it"),
     finding.command && make("pre", "command", finding.command));
 }
@@ -80,6 +72,7 @@ function findingView(finding) {
 function follow() {
   const row = draw();
   const place = document.getElementById(location.hash.slice(1).split("?")[0]);
+  (row?.firstChild ?? place?.querySelector("h2"))?.focus({ preventScroll: true });
   (row ?? place ?? document.body).scrollIntoView();
 }
 
