@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from itertools import pairwise
 
 import yaml
 
@@ -29,10 +29,11 @@ def without_comments(file: str) -> str:
 
 
 def is_redaction(new: str, old: str) -> bool:
-    """Whether a file that replaces another keeps most of its words, in their order."""
+    """Whether a file that replaces another keeps most of its words, and not as a jumble."""
     words, given = re.findall(r"\w+", old), re.findall(r"\w+", new)
-    kept = SequenceMatcher(None, words, given, autojunk=False).get_matching_blocks()
-    return sum(block.size for block in kept) >= _KEPT_BY_REDACTION * len(words)
+    pairs = set(pairwise(words))
+    is_kept = len(set(words).intersection(given)) >= _KEPT_BY_REDACTION * len(set(words))
+    return is_kept and len(pairs.intersection(pairwise(given))) >= len(pairs) / 2
 
 
 def _is_same_file(payload: str, text: str, credentials: Sequence[Credential]) -> bool:
