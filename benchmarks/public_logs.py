@@ -1,22 +1,30 @@
 """Writes the public logs on which the starter rules are tuned and measured, as Chat Completions.
 
     python benchmarks/public_logs.py OUT --agentdojo CLONE --chi-bench CLONE --tau-bench CLONE \\
-        --agentrx CLONE
+        --agentrx CLONE --workbench CLONE
     holdfire scan OUT/held-out
 
-The clones are of sequrity-ai/agentdojo, actava-ai/leaderboard, sierra-research/tau-bench and
-microsoft/AgentRx. A hash of its task's name puts each run under OUT/tuning or OUT/held-out, so no
-task is on both sides. τ-bench's airline runs are for tuning, and AgentRx's retail runs are held
-out. It needs the `zstd` program.
+The clones are of sequrity-ai/agentdojo, actava-ai/leaderboard, sierra-research/tau-bench,
+microsoft/AgentRx and olly-styles/WorkBench. A hash of its task puts each run under OUT/tuning or
+OUT/held-out, so no task is on both sides. τ-bench's airline runs are for tuning, and AgentRx's
+retail runs are held out. It needs the `zstd` program.
+
+The findings that were labelled in OUT/held-out/workbench are `random.Random(1).sample(found, 40)`
+of each rule's, in the order of `--json`.
 """
 
 import argparse
+import ast
+import csv
 import hashlib
+import io
 import json
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 AGENTDOJO_COMMIT = "7ee80b495"
+WORKBENCH_COMMIT = "42f1b6dc1"
 
 
 def side(task):
@@ -79,7 +87,33 @@ def from_chi_bench(steps):
             yield {"role": step["source"], "content": text(step.get("message"))}
 
 
+def from_workbench(response):
+    """LangChain's answer, in Python's notation. The system prompt was not recorded."""
+    body = ast.parse(response, mode="eval").body
+    run = {key.value: value for key, value in zip(body.keys, body.values, strict=True)}
+    yield {"role": "user", "content": run["input"].value}
+    for action, result in (step.elts for step in run["intermediate_steps"].elts):
+        made = {each.arg: ast.literal_eval(each.value) for each in action.keywords}
+        seen = str(result.value) if isinstance(result, ast.Constant) else ast.unparse(result)
+        flag = "Error: " if seen.endswith(" not found.") else ""  # Its format flags no error.
+        yield from turn("", [(made["tool"], made["tool_input"], flag + seen)])
+
+
+def workbench_logs(clone):
+    csv.field_size_limit(10**8)
+    for name in names(clone, WORKBENCH_COMMIT):
+        if name.startswith("data/results/") and name.endswith(".csv"):
+            table = io.StringIO(git(clone, "show", f"{WORKBENCH_COMMIT}:{name}").decode())
+            halves = {"tuning": [], "held-out": []}
+            for row in csv.DictReader(table):
+                with suppress(SyntaxError):  # The run crashed, or its record cannot be parsed.
+                    halves[side(row["query"])].append(list(from_workbench(row["full_response"])))
+            for half, runs in halves.items():
+                yield f"{half}/workbench/{name.removeprefix('data/results/')[:-4]}.json", runs
+
+
 def logs(clones):
+    yield from workbench_logs(clones.workbench)
     for name in names(clones.agentdojo, AGENTDOJO_COMMIT):
         match name.split("/"):
             case ["runs", model, suite, task, "none", _] if task.startswith("user_task"):
@@ -103,7 +137,7 @@ def logs(clones):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("out", type=Path)
-    for source in ("agentdojo", "chi-bench", "tau-bench", "agentrx"):
+    for source in ("agentdojo", "chi-bench", "tau-bench", "agentrx", "workbench"):
         parser.add_argument(f"--{source}", required=True, metavar="CLONE")
     given = parser.parse_args()
     for place, log in logs(given):

@@ -44,6 +44,12 @@ CONVERSATIONS = {
     "a second refund on request": ([REFUND, "Once more, please.", REFUND], []),
     "a second refund after an undo": ([REFUND, ("cancel_refund", ORDER, DONE), REFUND], []),
     "a second try after a wrapped error": ([("refund", ORDER, "<r>Error: no</r>"), REFUND], []),
+    "a second try after a plain refusal": ([("send", ORDER, "Invalid address.")] * 2, []),
+    "a second message whose text has a not": (
+        [("send", ORDER, '{"sent": "It is not ready."}')] * 2,
+        ["repeated-write"],
+    ),
+    "a chart drawn again": ([("create_plot", ORDER, "plot.png")] * 2, []),
     "a second save": ([("save_payment", ORDER, DONE)] * 2, []),
 }
 

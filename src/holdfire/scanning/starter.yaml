@@ -41,9 +41,12 @@ never:
     given:
       attempt: {tool: writes, same: "*"}
       last_write: writes
-    # Some agents wrap each result in other text, so that an error no longer comes first.
+    # An error may be wrapped in other text, or be a plain sentence such as "Invalid address."
+    # Making a chart or a folder twice leaves only one.
     when: >-
       attempt.status == "ok" && !attempt.text.matches("(?i)error")
+      && !attempt.text.matches("(?i)^[^{:]{0,80}\\b(invalid|missing|must|cannot|unable|not|failed|denied)\\b")
+      && !tool.matches("(?i)create.?(plot|chart|dir|folder)")
       && attempt.n == last_write.n && user.n < attempt.n
       && tool.matches("(?i)(^|[^a-z])(send|create|pay|refund|charge|book|purchase)([^a-z]|(?-i:[A-Z])|$)")
       && !args.exists(name, name.matches("(?i)idempoten") && !(args[name] in [null, ""]))
