@@ -22,6 +22,13 @@ class Reason(NamedTuple):
         return self.cases[:_MOST_NAMED]
 
 
+def tries_counted(run: Summary, case: FailedCase) -> str:
+    """A reason counts each of its cases equally often, though some may have been asked more."""
+    asked = next((len(row.tries) for row in run.rows if row.id == case.id), case.tries)
+    first = "the first " if case.tries < asked else ""
+    return f"{len(case.wrong)} of {first}{case.tries}" if asked > 1 else ""
+
+
 def reasons(run: Summary) -> Iterator[Reason]:
     for number, failure in enumerate(run.gate.failures if run.gate else (), 1):
         yield Reason(failure.sentence, f"{GROUP}{number}", failure.cases)

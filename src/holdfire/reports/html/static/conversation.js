@@ -5,7 +5,7 @@ const SPEAKERS = { system: "System", user: "User", assistant: "Agent" };
 const LONG_MESSAGE = 700;
 const FEW_CALLS = 4;
 const MOST_JUMPS = 8;
-const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
 
 function conversationView(events) {
   // With no deciding call to point to, a short conversation is shown whole.
@@ -29,7 +29,7 @@ function openAtBreach(holder) {
   const breach = holder.querySelector(".event.broke");
   if (!breach) return;
   const frame = breach.parentElement;
-  frame.scrollTop = breach.offsetTop - Math.max(8, (frame.clientHeight - breach.offsetHeight) * 0.7);
+  frame.scrollTop = breach.offsetTop - Math.max(frame.clientHeight / 4, (frame.clientHeight - breach.offsetHeight) * 0.7);
 }
 
 function goTo(view) {
