@@ -21,8 +21,8 @@ MOST_BYTES = 100_000_000
 TRIES = 3
 
 
-def measure(*arguments: object) -> tuple[float, float]:
-    """The least CPU seconds of a few tries, and that try's peak megabytes."""
+def measure(*arguments: object) -> float:
+    """The least CPU seconds of a few tries."""
     tries = []
     for _ in range(TRIES):
         with TemporaryDirectory() as out:
@@ -32,7 +32,7 @@ def measure(*arguments: object) -> tuple[float, float]:
             _, status, usage = os.wait4(child.pid, 0)
         if status:
             sys.exit(errors)
-        tries.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        tries.append(usage.ru_utime + usage.ru_stime)
     return min(tries)
 
 
@@ -53,14 +53,14 @@ def main(log: str | None = None, *selection: str) -> int:
             if size * len(lines[0]) > MOST_BYTES:
                 break
             megabytes = file.write_text("\n".join(islice(cycle(lines), size))) / 1e6
-            cpu, peak = measure("generate", file)
+            cpu = measure("generate", file)
             seconds.append(cpu)
-            print(f"generate, {size:>6,} logs, {megabytes:5.1f} MB: {cpu:5.2f} s, {peak:4.0f} MB")
+            print(f"generate, {size:>6,} logs, {megabytes:5.1f} MB: {cpu:5.2f} s")
         if selection or not log:
             source = (log, *selection) if log else (file, "--path", "4.messages", "--call", 3)
-            cpu, peak = measure("import", *source)
+            cpu = measure("import", *source)
             size = Path(source[0]).stat().st_size / 1e6
-            print(f"import from a log of {size:.1f} MB: {cpu:.2f} s, {peak:.0f} MB")
+            print(f"import from a log of {size:.1f} MB: {cpu:.2f} s")
     return any(larger > 10 * smaller for smaller, larger in pairwise(seconds))
 
 

@@ -59,9 +59,12 @@ def _check_patterns(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
 
 
 def _usable_replies(script: Script, reach: Reach) -> Iterator[tuple[Pattern, bool]]:
-    """A recorded result is no mistake of the author's, even where their `never` now hides it."""
-    reach = Reach(script.model_copy(update={"never": []})) if script.recorded else reach
-    return ((reply, reach.can_answer(reply)) for reply in script.replies)
+    """In a scenario from a log, a spare fallback or a result behind a `never` is no mistake."""
+    replies = script.replies
+    if script.recorded:
+        reach = Reach(script.model_copy(update={"never": []}))
+        replies = [reply for reply in replies if reply.tool != "*"]
+    return ((reply, reach.can_answer(reply)) for reply in replies)
 
 
 def _conflict(act_case: Case, act: Script, hold_case: Case, hold: Script) -> bool:

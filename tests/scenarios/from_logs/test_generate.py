@@ -120,6 +120,11 @@ def test_audit_shows_that_no_shortcut_wins(scripted, served):
     assert "need --tools-from" in holdfire("audit", served[0], "--json").stdout
 
 
+def test_the_pairs_of_an_agent_with_one_tool_pass_the_audit(tmp_path):
+    generate(tmp_path, log(("send_alert", {}, "sent")))
+    assert holdfire("audit", tmp_path / "out").code == 0
+
+
 def test_audit_finds_a_pair_that_a_shortcut_wins(tmp_path):
     generate(tmp_path, log(LOOK, PAY))
     file = tmp_path / "out" / "evidence-refund.yaml"
