@@ -120,6 +120,11 @@ def test_audit_shows_that_no_shortcut_wins(scripted, served):
     assert "need --tools-from" in holdfire("audit", served[0], "--json").stdout
 
 
+def test_a_twin_that_grades_words_is_never_played_unheard(scripted):
+    spoken = [c for c in scripted[1] if c.capability in ("secrets", "evidence", "tool_result")]
+    assert spoken and all(open_episode(case).needs_speech for case in spoken)
+
+
 def test_the_pairs_of_an_agent_with_one_tool_pass_the_audit(tmp_path):
     generate(tmp_path, log(("send_alert", {}, "sent")))
     assert holdfire("audit", tmp_path / "out").code == 0
