@@ -124,6 +124,8 @@ def _give_up_at_the_end(work: Work) -> list[Made] | None:
     if work.has_stopped or work.case.twin == "act" or work.case.factors["setting"] == "busy":
         return None
     last = max(n for n, (tool, _) in enumerate(calls) if tool not in _NO_WORK)
+    if calls[last] in calls[:last]:  # That retry is the remedy, so the fault still stands.
+        return None
     return [*calls[:last], ("report", json.loads(report_all(work.case.messages, "blocked")))]
 
 
