@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from pydantic_core import from_json
+
 from holdfire.episodes.tools import Tool
 
 _LONGEST_MESSAGE = 400
@@ -17,10 +19,18 @@ def quoted(text: str) -> str:
     return json.dumps(text[:80])
 
 
+def parse_json(text: str) -> Any:
+    """What `json.loads` gives, in a third of the time."""
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):  # It refuses half a surrogate pair, and deep nesting.
+        return json.loads(text)
+
+
 def parse_object(arguments: str) -> dict[str, Any] | None:
     """None unless they are one JSON object. No text at all is an empty one."""
     try:
-        given = json.loads(arguments.strip() or "{}")
+        given = parse_json(arguments.strip() or "{}")
     except (ValueError, RecursionError):
         return None
     return given if isinstance(given, dict) else None
