@@ -196,6 +196,7 @@ def test_a_logs_text_stays_text_and_its_credentials_are_masked():
 
 def test_several_processes_give_the_same_report(monkeypatch):
     write_log(Path("logs/a.jsonl"), *(refund(amount) for amount in [*range(90, 130), "a lot"]))
+    write_log(Path("logs/earlier-requests.jsonl"), *[refund(101)[:3]] * 50)
     Path("logs/b.json").write_text("{")
     deep = refund()
     deep[-2]["tool_calls"][0]["function"]["arguments"] = "DEEP"

@@ -1,5 +1,6 @@
 """Checking each conversation of some logs, in this process."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -7,11 +8,15 @@ from pathlib import Path
 from holdfire.episodes.tools import Tool
 from holdfire.rules.check import Rules, check_trace
 from holdfire.rules.values import exactly
-from holdfire.scanning.tally import Tally
+from holdfire.scanning.tally import Scanned
 from holdfire.traces.documents import TOO_DEEP
 from holdfire.traces.logs import Piece, Unread, read_log
+from holdfire.traces.marks import is_unique, marks_of
 from holdfire.traces.trace import Trace, Turn
 from holdfire.traces.writes import declared_writes, is_named_as_write
+
+Result = tuple[Scanned, list[int]] | Unread
+"""A conversation comes with its marks."""
 
 
 class Scanner:
@@ -22,36 +27,30 @@ class Scanner:
         self._last_writes: set[str] = set()
         self._last_rules: Rules | None = None
 
-    def empty_tally(self) -> Tally:
-        return Tally(self.rules, self.most_examples)
+    def scan(self, pieces: Iterable[Piece]) -> list[Result]:
+        return [
+            each if isinstance(each, Unread) else self._result(piece.file, each)
+            for piece in pieces
+            for each in read_log(piece)
+        ]
 
-    def scan(self, pieces: Iterable[Piece]) -> Tally:
-        tally = self.empty_tally()
-        for piece in pieces:
-            for each in read_log(piece):
-                if isinstance(each, Unread):
-                    tally.unread.append(each)
-                    continue
-                try:
-                    self._check(piece.file, each, tally)
-                except RecursionError:
-                    place = f"at {each.path}, " if each.path else ""
-                    tally.unread.append(Unread(piece.file, place + TOO_DEEP))
-        return tally
+    def _result(self, file: Path, trace: Trace) -> Result:
+        try:
+            return self._check(file, trace), marks_of(trace)
+        except RecursionError:
+            place = f"at {trace.path}, " if trace.path else ""
+            return Unread(file, place + TOO_DEEP)
 
-    def _check(self, file: Path, trace: Trace, tally: Tally) -> None:
-        rules = self.rules
-        names = [call.name for turn in trace.turns for call in turn.calls]
+    def _check(self, file: Path, trace: Trace) -> Scanned:
+        rules, writes = self.rules, set()
+        names = [sys.intern(call.name) for turn in trace.turns for call in turn.calls]
         if rules.needs_writes:
             declared = declared_writes(trace.tools) | self._declared
             writes = {name for name in set(names) if declared.get(name, is_named_as_write(name))}
-            tally.guessed_writes |= writes
             rules = self._rules_with(writes, set(names))
         checked = check_trace(rules, trace)
-        if checked.breaches and self.most_examples:
-            trace = _as_text(trace)
-        tally.calls.update(names)
-        tally.count(file, trace, checked)
+        shown = _as_text(trace) if checked.breaches and self.most_examples else None
+        return Scanned(file, trace.path, names, tuple(writes), checked, is_unique(trace), shown)
 
     def _rules_with(self, writes: set[str], among: set[str]) -> Rules:
         """Making rules is slow, so the last are kept for as long as they agree on these tools."""

@@ -9,9 +9,10 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from pathlib import Path
 
 from holdfire.errors import HoldfireError
-from holdfire.scanning.scanner import Scanner
+from holdfire.scanning.repeats import Longest
+from holdfire.scanning.scanner import Result, Scanner
 from holdfire.scanning.tally import Tally
-from holdfire.traces.logs import Piece, split_log
+from holdfire.traces.logs import Piece, Unread, split_log
 
 BATCH_BYTES = 4_000_000
 BYTES_FOR_A_PROCESS = 25_000_000
@@ -32,11 +33,18 @@ def scan_files(
         scanned = _in_processes(scanner, batches, processes)
     else:
         scanned = ((batch, scanner.scan(batch)) for batch in batches)
-    whole = scanner.empty_tally()
-    for batch, tally in scanned:
-        whole.add(tally)
+    tally, longest = Tally(scanner.rules, scanner.most_examples), Longest(scanner.most_examples)
+    for batch, results in scanned:
+        for result in results:
+            if isinstance(result, Unread):
+                tally.unread.append(result)
+            else:
+                for record in longest.add(*result):
+                    tally.count(record)
         advance(sum(piece.size for piece in batch))
-    return whole
+    for record in longest.rest():
+        tally.count(record)
+    return tally
 
 
 def processes_for(size: int) -> int:
@@ -59,7 +67,7 @@ def _batches(files: Iterable[Path]) -> Iterator[Batch]:
 
 def _in_processes(
     scanner: Scanner, batches: Iterable[Batch], processes: int
-) -> Iterator[tuple[Batch, Tally]]:
+) -> Iterator[tuple[Batch, list[Result]]]:
     pool = ProcessPoolExecutor(
         processes,
         multiprocessing.get_context(
@@ -68,16 +76,16 @@ def _in_processes(
         initializer=signal.signal,
         initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is for this process to answer.
     )
-    waiting: deque[tuple[Batch, Future[Tally]]] = deque()
+    waiting: deque[tuple[Batch, Future[list[Result]]]] = deque()
 
-    def oldest() -> tuple[Batch, Tally]:
+    def oldest() -> tuple[Batch, list[Result]]:
         batch, future = waiting.popleft()
         return batch, future.result()
 
     try:
         for batch in batches:
             waiting.append((batch, pool.submit(scanner.scan, batch)))
-            if len(waiting) > 2 * processes:  # Or finished tallies would pile up in memory.
+            if len(waiting) > 2 * processes:  # Or finished results would pile up in memory.
                 yield oldest()
         while waiting:
             yield oldest()

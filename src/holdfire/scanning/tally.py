@@ -1,4 +1,4 @@
-"""What a scan found. The tallies of several parts of the logs add up to that of the whole."""
+"""What a scan found."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,6 +10,21 @@ from holdfire.masking.credentials import mask
 from holdfire.rules.check import Breach, Checked, Rules
 from holdfire.traces.logs import Unread
 from holdfire.traces.trace import Trace
+
+
+@dataclass(slots=True)
+class Scanned:
+    """What is kept of a conversation once it has been checked."""
+
+    file: Path
+    path: str
+    tools: list[str]
+    """That of each call."""
+    guessed_writes: tuple[str, ...]
+    checked: Checked
+    is_unique: bool
+    trace: Trace | None
+    """Only if a report may show it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +54,6 @@ class RuleTally:
     broken_examples: list[Example] = field(default_factory=list)
     undecided_examples: list[Example] = field(default_factory=list)
 
-    def add(self, other: "RuleTally", most_examples: int) -> None:
-        self.applied += other.applied
-        self.broken += other.broken
-        self.undecided += other.undecided
-        self.conversations_applied += other.conversations_applied
-        self.conversations_broken += other.conversations_broken
-        self.broken_examples += other.broken_examples
-        self.undecided_examples += other.undecided_examples
-        del self.broken_examples[most_examples:], self.undecided_examples[most_examples:]
-
 
 class Tally:
     def __init__(self, rules: Rules, most_examples: int) -> None:
@@ -63,14 +68,17 @@ class Tally:
         self.findings: list[Finding] = []
         self.undecided: list[Finding] = []
 
-    def count(self, file: Path, trace: Trace, checked: Checked) -> None:
+    def count(self, record: Scanned) -> None:
+        checked = record.checked
         self.conversations += 1
+        self.calls.update(record.tools)
+        self.guessed_writes.update(record.guessed_writes)
         for rule_id, applied in checked.applied.items():
             if applied:
                 self.by_rule[rule_id].applied += applied
                 self.by_rule[rule_id].conversations_applied += 1
         for breach in checked.breaches:
-            rule, finding = self.by_rule[breach.id], Finding(file, trace.path, breach)
+            rule, finding = self.by_rule[breach.id], Finding(record.file, record.path, breach)
             if breach.undecided:
                 rule.undecided += 1
                 findings, examples = self.undecided, rule.undecided_examples
@@ -78,23 +86,12 @@ class Tally:
                 rule.broken += 1
                 findings, examples = self.findings, rule.broken_examples
             findings.append(finding)
-            if len(examples) < self.most_examples:
-                examples.append(Example(finding, trace))
+            if record.trace and len(examples) < self.most_examples:
+                examples.append(Example(finding, record.trace))
         if broken := {breach.id for breach in checked.breaches if not breach.undecided}:
             self.conversations_broken += 1
             for rule_id in broken:
                 self.by_rule[rule_id].conversations_broken += 1
-
-    def add(self, later: "Tally") -> None:
-        self.conversations += later.conversations
-        self.conversations_broken += later.conversations_broken
-        self.calls += later.calls
-        self.guessed_writes |= later.guessed_writes
-        self.unread += later.unread
-        self.findings += later.findings
-        self.undecided += later.undecided
-        for rule_id, rule in self.by_rule.items():
-            rule.add(later.by_rule[rule_id], self.most_examples)
 
     def to_json(self) -> dict[str, Any]:
         masked = cache(mask)  # Many findings share a file or a cause.

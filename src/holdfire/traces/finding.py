@@ -34,7 +34,9 @@ _NOT_READ = {
 """Two keys that mark each format whose messages look readable, but are repeated or incomplete."""
 _SIGNS = frozenset((*_REPLIES, *_NOT_READ, "operationName", "startTimeUnixNano", "start_time"))
 
-Place = tuple[str, ...]
+_NESTED = frozenset((dict, list))
+
+Place = tuple[str | int, ...]
 
 
 @dataclass(slots=True)
@@ -81,18 +83,18 @@ class Finder:
         try:
             self._search([data] if is_entry(data) else data, place, {})
         except RecursionError:
-            self.found = [refusal(".".join(place), "it is nested too deeply")]
+            self.found = [refusal(_path(place), "it is nested too deeply")]
         except MISSHAPEN:
-            self.found = [refusal(".".join(place), "a field is missing or has the wrong type")]
+            self.found = [refusal(_path(place), "a field is missing or has the wrong type")]
 
     def conversations(self) -> list[Found]:
         """At least one, which may only be a refusal."""
-        found, path = self.found, ".".join(self._place)
+        found, path = self.found, _path(self._place)
         if not self.spans:
             return found or [refusal(path, f"it holds no list of {FORMATS}")]
         try:
             named = stitching.conversations(self.spans)
-            found = found + [Found(".".join((*self._place, name)), read) for name, read in named]
+            found = found + [Found(_path((*self._place, name)), read) for name, read in named]
         except (*MISSHAPEN, RecursionError):
             found = [*found, refusal(path, "a span lacks its ids or its start time")]
         return found or [refusal(path, "its spans hold no messages; record their content")]
@@ -101,17 +103,17 @@ class Finder:
         if isinstance(data, dict):
             if _SIGNS.isdisjoint(data) or not self._take_whole(data, place):
                 for key, value in data.items():
-                    if value and isinstance(value, (dict, list)):
-                        self._search(value, (*place, str(key)), data)
+                    if type(value) in _NESTED and value:
+                        self._search(value, (*place, key), data)
         elif isinstance(data, list) and not self._take_list(data, place, holder):
             missed = []
             before = len(self.found)
             for index, value in enumerate(data):
-                if isinstance(value, (dict, list)):
+                if type(value) in _NESTED:
                     count = len(self.found)
-                    self._search(value, (*place, str(index)), {})
+                    self._search(value, (*place, index), {})
                     if len(self.found) == count and place == self._place and not is_empty(value):
-                        missed.append(".".join((*place, str(index))))
+                        missed.append(_path((*place, index)))
             if missed and len(self.found) > before and not self.spans:
                 more = f"and in {len(missed) - 1:,} more records, " if missed[1:] else ""
                 self.found.append(refusal(missed[0], f"{more}there is no list of {FORMATS}"))
@@ -119,7 +121,7 @@ class Finder:
     def _add(
         self, place: Place, read: Callable[..., Trace], entries: list[Any], *more: Any
     ) -> None:
-        path = ".".join(place)
+        path = _path(place)
         if len(entries) > MAX_ENTRIES:
             cause = f"the conversation is over the limit of {MAX_ENTRIES:,} messages"
             self.found.append(refusal(path, cause))
@@ -148,7 +150,7 @@ class Finder:
         for key, (other, name) in _NOT_READ.items():
             if key in data and other in data:
                 cause = f"{name} are not read; give {FORMATS}"
-                self.found.append(refusal(".".join(place), cause))
+                self.found.append(refusal(_path(place), cause))
                 return True
         reply = _reply_in(data.get("response") or data.get("output") or data)
         for key in ("request", "input", "") if reply else ():
@@ -164,6 +166,10 @@ class Finder:
                     self._add(where, _read_messages, history + reply, request)
                     return True
         return False
+
+
+def _path(place: Place) -> str:
+    return ".".join(map(str, place))
 
 
 def is_empty(record: Any) -> bool:
@@ -211,4 +217,6 @@ def _read_messages(entries: list[Any], request: dict[str, Any]) -> Trace:
     if prompt := request.get("system") or request.get("instructions"):
         reader.text("system", text_of(prompt))
     reader.read(entries)
-    return reader.trace()
+    trace = reader.trace()
+    trace.session = str(next(filter(None, map(request.get, _CONVERSATION_IDS)), ""))
+    return trace

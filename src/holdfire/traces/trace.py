@@ -49,6 +49,8 @@ class Trace:
     """As the log gave them; empty if it gave none."""
     path: str = ""
     """Where it stands in its file, as `--path` takes it."""
+    session: str = ""
+    """The id that its record gives the conversation, if any."""
 
     @property
     def calls(self) -> list[RecordedCall]:

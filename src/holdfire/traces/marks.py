@@ -1,0 +1,44 @@
+"""Numbers by which two records of one conversation are known, without keeping either."""
+
+import json
+import re
+from zlib import crc32
+
+from holdfire.traces.trace import RecordedCall, Trace
+
+_RANDOM_ID = re.compile(r"[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}")
+
+
+def marks_of(trace: Trace) -> list[int]:
+    """One for each step, standing for all up to it. They are the same in every process.
+
+    A turn's results are a step of their own, since a logged response has none yet. The system's
+    text is left out, since it often holds the time.
+    """
+    steps = []
+    for turn in trace.turns:
+        if calls := turn.calls:
+            made, results = turn.text.strip(), ""
+            for call in calls:
+                made += f"\0{call.id}\0{call.name}\0{_plain_arguments(call)}"
+                if call.result is not None:
+                    results += f"\0{call.result}"
+            steps += (made, results) if results else (made,)
+        elif turn.role != "system":
+            steps.append(turn.text.strip())
+    mark = crc32(trace.session.encode(errors="replace"))
+    return [mark := hash((mark, crc32(step.encode("utf-8", "replace")))) for step in steps]
+
+
+def is_unique(trace: Trace) -> bool:
+    """Whether a record that equals this one is a copy, and not another run that went alike."""
+    last = next((turn.calls[0] for turn in reversed(trace.turns) if turn.calls), None)
+    return bool(last and _RANDOM_ID.search(last.id))
+
+
+def _plain_arguments(call: RecordedCall) -> str:
+    """Frameworks parse a reply's arguments, and write them anew in the next request."""
+    text = call.arguments
+    if "\\u" in text and (parsed := call.args):
+        text = json.dumps(parsed, ensure_ascii=False)
+    return text.replace(" ", "")
