@@ -15,7 +15,7 @@ def marks_of(trace: Trace) -> list[int]:
     A turn's results are a step of their own, since a logged response has none yet. The system's
     text is left out, since it often holds the time.
     """
-    steps = []
+    steps: list[str] = []
     for turn in trace.turns:
         if calls := turn.calls:
             made, results = turn.text.strip(), ""
