@@ -1,12 +1,14 @@
 """Checking each conversation of some logs, in this process."""
 
+import json
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from holdfire.episodes.tools import Tool
-from holdfire.rules.check import Rules, check_trace
+from holdfire.masking.credentials import mask
+from holdfire.rules.check import Breach, Rules, check_trace
 from holdfire.rules.values import exactly
 from holdfire.scanning.tally import Scanned
 from holdfire.traces.documents import TOO_DEEP
@@ -49,7 +51,10 @@ class Scanner:
             writes = {name for name in set(names) if declared.get(name, is_named_as_write(name))}
             rules = self._rules_with(writes, set(names))
         checked = check_trace(rules, trace)
-        shown = _as_text(trace) if checked.breaches and self.most_examples else None
+        shown = None
+        if checked.breaches and self.most_examples:
+            shown = _as_text(trace)
+            checked.breaches[:] = [_without_secrets(each, shown) for each in checked.breaches]
         return Scanned(file, trace.path, names, tuple(writes), checked, is_unique(trace), shown)
 
     def _rules_with(self, writes: set[str], among: set[str]) -> Rules:
@@ -58,6 +63,18 @@ class Scanner:
             self._last_writes = (self._last_writes - among) | writes
             self._last_rules = self.rules.with_writes(map(exactly, self._last_writes))
         return self._last_rules
+
+
+def _without_secrets(breach: Breach, trace: Trace) -> Breach:
+    """A password is known only by its argument's name, which an unseen value has lost."""
+    if not (breach.unseen and breach.call):
+        return breach
+    call = trace.calls[breach.call - 1]
+    plain = json.dumps(call.args, ensure_ascii=False)
+    safe = mask(plain)
+    spelled = {value: json.dumps(value, ensure_ascii=False)[1:-1] for value in breach.unseen}
+    hidden = {value for value, text in spelled.items() if safe.count(text) < plain.count(text)}
+    return replace(breach, unseen=tuple("[hidden]" if v in hidden else v for v in breach.unseen))
 
 
 def _as_text(trace: Trace) -> Trace:

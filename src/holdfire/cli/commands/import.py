@@ -75,5 +75,7 @@ def command(
 
 
 def _short(text: str) -> str:
-    line = " ".join(text[: _SHOWN * 10].split())
+    from holdfire.masking.credentials import mask
+
+    line = " ".join(mask(text[: _SHOWN * 10]).split())
     return printable(line if len(line) <= _SHOWN else f"{line[: _SHOWN - 3]}...")
