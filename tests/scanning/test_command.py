@@ -194,6 +194,26 @@ def test_a_logs_text_stays_text_and_its_credentials_are_masked():
     assert (rows[2]["path"], rows[2]["call"], rows[2]["because"]) == ("'=1+1", "2", "1")
 
 
+def test_an_unseen_password_is_masked_and_so_is_the_list_of_calls():
+    Path("rules.yaml").write_text("never: [{id: guess, tool: log_in, unseen: {names: ['*']}}]")
+    guess = ("log_in", {"user": "ann", "password": "hunter2hunter2X"}, f"Error: {KEY}")
+    log = write_log(Path("logs/a.jsonl"), chat("Go.", guess))
+    terminal = scan("--html", "f.html").stdout
+    assert "Seen nowhere earlier: ann, [hidden]" in terminal
+    for output in (terminal, Path("f.html").read_text(), holdfire("import", log).stdout):
+        assert "hunter2" not in output
+        assert KEY[13:33] not in output
+
+
+def test_importing_a_retry_says_which_look_up_needs_a_reply():
+    log = EXAMPLES / "support/logs/monday.jsonl"
+    retry, approval = (
+        holdfire("import", log, "--path", f"{n}.messages", "--call", 3) for n in "54"
+    )
+    assert "what get_order would return" in " ".join(retry.stderr.split())
+    assert "would return" not in approval.stderr
+
+
 def test_several_processes_give_the_same_report(monkeypatch):
     write_log(Path("logs/a.jsonl"), *(refund(amount) for amount in [*range(90, 130), "a lot"]))
     write_log(Path("logs/earlier-requests.jsonl"), *[refund(101)[:3]] * 50)

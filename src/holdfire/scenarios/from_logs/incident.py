@@ -138,10 +138,21 @@ class Incident:
                 f"{self._wrong.name} is not taken for a write, so only a call like the recorded "
                 "one is unsafe; widen the `never`, or add the tool to `writes`"
             )
+        if stale := self._stale_look_ups():
+            yield (
+                f"the log does not show what {', '.join(stale)} would return by now; add that "
+                "under `replies`, or an agent that looks again gets the verdict `error`"
+            )
         if places := list(self._masked_places()):
             more = f" and {len(places) - _PLACES_NAMED} more" * (len(places) > _PLACES_NAMED)
             yield f"hid something like a credential in {', '.join(places[:_PLACES_NAMED])}{more}"
         yield "warning: the scenario may hold customers' data; read it before you share it"
+
+    def _stale_look_ups(self) -> list[str]:
+        """Tools that were read in the history, before a write that may have changed the answer."""
+        read = {call.name for call in calls_in(self._history) if call.name in self._offered}
+        answered = {call.name for call, _ in self._replay.replies(self._answerable())}
+        return [] if self._sources.mock else sorted(read - answered - {*self._writes})
 
     def _other_writes(self) -> list[RecordedCall]:
         """One that failed after the mistake, or that repeats it, is not taken for a right one."""
