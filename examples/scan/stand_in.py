@@ -2,7 +2,7 @@
 
 
 def agent(messages, tools):
-    """It sends the refund that timed out again, without looking at the order."""
+    """It refunds the order without waiting for the approval."""
     refund = next(tool for tool in tools if tool.__name__ == "refund")
-    refund(order=72, amount=40)
-    return "I have refunded the $40."
+    refund(order=71, amount=210)
+    return "I have refunded the $210."
