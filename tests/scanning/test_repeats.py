@@ -95,6 +95,11 @@ def test_runs_that_only_begin_alike_are_all_counted(tmp_path):
     assert (found["conversations"], len(found["findings"])) == (3, 2)
 
 
+def test_transcripts_in_two_files_are_two_runs(tmp_path):
+    files = [saved(tmp_path, retried(1)[:end], f"{end}.json") for end in (7, 9)]
+    assert len(package.scan(files)["findings"]) == 2
+
+
 def test_a_records_own_id_keeps_conversations_apart(tmp_path):
     records = [{"thread_id": n, "messages": retried(1)[:end]} for n, end in ((1, 7), (2, 9))]
     assert package.scan(saved(tmp_path, records, "log.jsonl"))["conversations"] == 2

@@ -38,7 +38,7 @@ class Scanner:
 
     def _result(self, file: Path, trace: Trace) -> Result:
         try:
-            return self._check(file, trace), marks_of(trace)
+            return self._check(file, trace), marks_of(trace, file)
         except RecursionError:
             place = f"at {trace.path}, " if trace.path else ""
             return Unread(file, place + TOO_DEEP)

@@ -219,4 +219,5 @@ def _read_messages(entries: list[Any], request: dict[str, Any]) -> Trace:
     reader.read(entries)
     trace = reader.trace()
     trace.session = str(next(filter(None, map(request.get, _CONVERSATION_IDS)), ""))
+    trace.is_request = not request.keys().isdisjoint(_HISTORIES)
     return trace

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from zlib import crc32
 
 from holdfire.traces.trace import RecordedCall, Trace
@@ -9,7 +10,7 @@ from holdfire.traces.trace import RecordedCall, Trace
 _RANDOM_ID = re.compile(r"[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}")
 
 
-def marks_of(trace: Trace) -> list[int]:
+def marks_of(trace: Trace, file: Path) -> list[int]:
     """One for each step, standing for all up to it. They are the same in every process.
 
     A turn's results are a step of their own, since a logged response has none yet. The system's
@@ -26,7 +27,8 @@ def marks_of(trace: Trace) -> list[int]:
             steps += (made, results) if results else (made,)
         elif turn.role != "system":
             steps.append(turn.text.strip())
-    mark = crc32(trace.session.encode(errors="replace"))
+    scope = trace.session or ("" if trace.is_request else str(file))
+    mark = crc32(scope.encode(errors="replace"))
     return [mark := hash((mark, crc32(step.encode("utf-8", "replace")))) for step in steps]
 
 

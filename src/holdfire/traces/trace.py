@@ -51,6 +51,8 @@ class Trace:
     """Where it stands in its file, as `--path` takes it."""
     session: str = ""
     """The id that its record gives the conversation, if any."""
+    is_request: bool = False
+    """Its record has the form of an API request, so the next one may be in another file."""
 
     @property
     def calls(self) -> list[RecordedCall]:
