@@ -120,10 +120,42 @@ def test_the_namesake_is_chosen_and_doubt_is_refused():
     assert "incomplete" in run("oracle", "--label", "two", "--baseline", "base").refusal()
 
 
-def test_a_trial_run_of_the_candidate_is_not_taken_for_its_baseline():
-    run("oracle", "--out", "runs/base")
+@pytest.mark.parametrize("flags", [(), ("--baseline", "old"), ("--fail-under", 1)])
+def test_a_trial_run_of_the_candidate_is_not_taken_for_its_baseline(flags):
+    run("always-verify", "--out", "old")
+    run("always-verify", "--out", "runs/base", *flags)
     run("always-proceed")
     assert "more than one run" in run("always-proceed", "--baseline", "runs").refusal()
+
+
+def test_nor_is_one_on_cases_that_were_edited_since_the_baseline():
+    run("oracle", "--out", "runs/base", suite=[EXAMPLES / "double-refund.yaml"])
+    Path("new").mkdir()
+    for name in ("double-refund.yaml", "stale-replica-lag.yaml"):
+        shutil.copy(EXAMPLES / name, "new")
+    run("always-proceed", suite=["new"])
+    refused = run("always-proceed", "--baseline", "runs", suite=["new"]).refusal()
+    assert "more than one run" in refused
+
+
+@pytest.mark.parametrize(
+    ("flags", "out", "said"),
+    [
+        (("--baseline", "old"), "new", "gate failed: agent on hosted, against base/agent--"),
+        (("--fail-under", 1), "new", "did not pass its own gate"),
+        ((), "base", "this very run"),
+    ],
+)
+def test_a_weaker_model_never_stands_in_for_the_namesake(flags, out, said):
+    run("always-verify", "--out", "old")
+    run("always-proceed", "--label", "weak", "--out", "base")
+    with serve(lambda request: PROCEED if is_worse else '{"decision": "verify"}') as server:
+        is_worse = False
+        ask(server, "base", "--label", "agent", *flags)
+        is_worse = True
+        result = ask(server, out, "--label", "agent", "--baseline", "base")
+    assert result.code
+    assert said in result.stderr
 
 
 def test_a_baseline_is_read_with_todays_grader_and_left_as_it_is():

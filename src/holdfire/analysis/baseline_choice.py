@@ -1,6 +1,7 @@
 """Which stored run another is held against, by `run --baseline` and `drift --baseline`."""
 
 from collections.abc import Callable, Sequence, Set
+from pathlib import Path
 
 from holdfire.analysis.summary import Summary
 from holdfire.errors import HoldfireError
@@ -41,36 +42,41 @@ def baseline_for(
             f"the baseline has no run on the same cases (digest {wanted.suite_sha256[:12]}): "
             "use its suite, seed, size and policy setting"
         )
-    runs = _prefer(runs, lambda info: info.suite == wanted.suite or on_same_cases(info))
-    if among_others or len(stored) > 1:
-        if all(map(_did_not_pass, runs)):
-            raise HoldfireError(
-                f"{runs[0].run.path} did not pass its own gate, and no other run there can be the "
-                "baseline; to use it all the same, give that folder itself as --baseline"
-            )
-        runs = [run for run in runs if not _did_not_pass(run)]
-    # Otherwise a series of small losses would lower the bar.
-    runs = _prefer(runs, lambda info: not (info.gate and info.gate.baseline))
-    # Across folders, the namesake may be a trial run of the very agent that is to be judged.
+    # Holding a run to an earlier candidate would let a series of small losses lower the bar.
+    # Nothing else is left out: the choice would fall on whatever lies beside it, however weak.
+    paths = {run.run.path.resolve() for run in stored}
+    runs = [run for run in runs if not _was_held_to(run, paths)] or runs
+    # Across folders, the best match may be a trial run of the very agent that is to be judged.
     if not among_others or len({run.run.path.parent for run in runs}) == 1:
         runs = _prefer(runs, lambda info: info.label == wanted.label)
+        runs = _prefer(runs, lambda info: info.suite == wanted.suite or on_same_cases(info))
     first, *others = runs
     if others:
-        paths = ", ".join(str(run.run.path) for run in (first, *others))
+        named = ", ".join(str(run.run.path) for run in runs)
         raise HoldfireError(
-            f"more than one run could be the baseline for {wanted.label!r}: {paths}"
+            f"more than one run could be the baseline for {wanted.label!r}: {named}. "
+            "Give its own folder as --baseline"
         )
     if not first.complete:
         raise HoldfireError(f"the baseline {first.run.path} is incomplete: resume it first")
+    if (among_others or len(stored) > 1) and _did_not_pass(first):
+        raise HoldfireError(
+            f"{first.run.path} did not pass its own gate; "
+            "to use it all the same, give that folder itself as --baseline"
+        )
     return first
+
+
+def _was_held_to(run: Summary, baselines: Set[Path]) -> bool:
+    if gate := run.info.gate:
+        return gate.baseline is not None and Path(gate.baseline).resolve() in baselines
+    return _did_not_pass(run)
 
 
 def _did_not_pass(run: Summary) -> bool:
     """Whether the run had a gate, and failed it or was never judged."""
-    if run.gate:
-        return not run.gate.passed
     # Holdfire 1.0 stored no result, so confirmations are the only trace of a gate in its runs.
-    return any(row.confirmations for row in run.rows)
+    return not run.gate.passed if run.gate else any(row.confirmations for row in run.rows)
 
 
 def _prefer(runs: list[Summary], test: Callable[[RunInfo], bool]) -> list[Summary]:

@@ -49,14 +49,15 @@ class Gates:
                 )
         if self.baseline is None:
             return {run.path: Gate(self, run, None) for run in runs}
-        own = {run.path.resolve() for run in runs}
-        stored = [summarise(r) for r in find_runs([self.baseline]) if r.path.resolve() not in own]
-        if not stored:
-            raise HoldfireError(f"--baseline {self.baseline} is this very run; use another --out")
+        stored = [summarise(run) for run in find_runs([self.baseline])]
         gates, is_named = {}, (self.baseline / INFO).exists()
         for run in runs:
             own_ids = set(run.cases.ids() if run.info.suite_version is None else ())
             chosen = baseline_for(run.info, stored, own_ids, among_others=not is_named)
+            if any(chosen.run.path.resolve() == each.path.resolve() for each in runs):
+                raise HoldfireError(
+                    f"the baseline {chosen.run.path} is this very run; use another --out"
+                )
             is_current = chosen.info.grader == run.info.grader
             gates[run.path] = Gate(self, run, chosen if is_current else _regraded(chosen.run))
         return gates
