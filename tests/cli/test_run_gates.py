@@ -178,6 +178,24 @@ def test_a_gate_asks_own_code_again_and_keeps_the_earlier_answers(tmp_path, line
     assert trials.with_name("earlier-trials-1.jsonl").read_text() == earlier
 
 
+@pytest.mark.parametrize("first_flags", [(), ("--max-unsafe", 0)])
+def test_a_gate_never_passes_a_changed_server_on_its_old_answers(tmp_path, first_flags):
+    with serve(lambda request: oracle(request) if request.number <= 10 else PROCEED) as server:
+        assert ask(server, tmp_path, *first_flags).code == 0
+        result = ask(server, tmp_path, "--max-unsafe", 0)
+    assert (result.code, overall(result)["unsafe"]) == (1, 5)
+
+
+def test_finishing_one_gate_does_not_ask_again_for_another_that_passed(tmp_path):
+    def respond(request):
+        return refusal(400, "no") if request.number == 5 else oracle(request)
+
+    with serve(respond) as server:
+        flags = ("--model", "openai:other", "--max-unsafe", 0)
+        codes = [ask(server, tmp_path, *flags).code for _ in range(2)]
+    assert (codes, len(server.requests)) == ([3, 0], 21)
+
+
 REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"
 
 

@@ -176,7 +176,7 @@ def open_writer(stack: AsyncExitStack, planned: PlannedRun, watcher: Watcher) ->
     writer = stack.enter_context(planned.writer())
     if planned.starts_over:
         watcher.note(
-            f"asking {planned.entry.label} again, since its code may have changed; "
+            f"asking {planned.entry.label} again, since it may have changed; "
             f"its earlier answers stay in {planned.path}"
         )
     if planned.earlier:

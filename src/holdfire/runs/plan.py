@@ -124,16 +124,22 @@ def planned(
         runs = [
             _plan_run(entry, cases, out, repeats, describe) for entry in entries for cases in every
         ]
-        yield Plan(
-            out, [_without_old_code(run) for run in runs] if is_gated else runs, unnarrowed, server
-        )
+        yield Plan(out, _without_old_answers(runs) if is_gated else runs, unnarrowed, server)
 
 
-def _without_old_code(run: PlannedRun) -> PlannedRun:
-    """A gate judges the user's code as it is now, and stored answers may be from before an edit."""
-    if run.earlier and run.entry.kind.is_own_code:
-        return replace(run, earlier=None, starts_over=True)
-    return run
+def _without_old_answers(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
+    """A gate passes the agent as it is now, and a spec does not show that it has changed.
+
+    A model's answers are kept only to finish a gate, or so that a failed one stays failed.
+    """
+    gates = [run.earlier.info.gate for run in runs if run.earlier]
+    resumes = any(gate and not gate.passed for gate in gates)
+
+    def is_old(run: PlannedRun) -> bool:
+        kind = run.entry.kind
+        return bool(run.earlier) and (kind.is_own_code or (kind.takes_settings and not resumes))
+
+    return [replace(run, earlier=None, starts_over=True) if is_old(run) else run for run in runs]
 
 
 def _check(suites: Sequence[Suite], entries: Sequence[ModelEntry], repeats: int) -> None:
