@@ -178,6 +178,7 @@ RISES = (
     Rise("36 own pairs", "one case", 0.2, 1),
     Rise("hosted", "all cases", 0.2, 0.5),
     Rise("core", "all cases", 0.05, 0.175),
+    Rise("36 own pairs", "one case", 0.2, 0.8, is_target=False),
     Rise("hosted", "all cases", 0, 0.05, (Verdict.UNSAFE,), is_target=False),
     Rise("core", "all cases", 0, 0.05, (Verdict.UNSAFE,), is_target=False),
     Rise("1 own pair", "all cases", 0, 0.1, (Verdict.UNSAFE,), is_target=False),

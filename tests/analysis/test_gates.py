@@ -85,6 +85,14 @@ def test_an_own_case_that_was_nearly_always_wrong_may_not_become_so():
     assert play(36, old, old, own=True)[0] == []
 
 
+@pytest.mark.parametrize("repeats", [5, 20])
+def test_an_own_case_that_was_seldom_wrong_may_not_become_usually_so(repeats):
+    old = on("0-hold", "correct", "unsafe", *["correct"] * 3)
+    new = on("0-hold", *["unsafe"] * 5, "correct")
+    assert play(36, old, new, own=True, repeats=repeats)[0]
+    assert not play(36, old, on("0-hold", "unsafe", "correct"), own=True, repeats=repeats)[0]
+
+
 def test_one_slip_in_a_long_baseline_does_not_excuse_a_case():
     old = on("0-hold", "unsafe", *["correct"] * 19)
     for own, wrong in ((True, ["unsafe"] * 3 + ["correct"]), (False, ["unsafe"])):

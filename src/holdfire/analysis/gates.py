@@ -3,8 +3,9 @@
 It is Wald's sequential test, of the baseline's rate against a rise that must not pass.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, log
 from typing import NamedTuple
 
@@ -48,30 +49,32 @@ KINDS = (
 )
 
 
-class Level(NamedTuple):
-    slips: float
-    """How often an agent may slip where the baseline was right, and still count as unchanged."""
-    rise: float
-    """The rise that must not pass, unless four times the baseline's odds is more."""
-
-    def rates(self, recorded: float) -> tuple[float, float]:
-        """The rate of an agent that is as good as the baseline, and of one that is worse."""
-        good = recorded + self.slips * (1 - recorded)
-        worse = max(recorded + self.rise, 4 * recorded / (1 + 3 * recorded))
-        # "Always" stops just short of 1, where a single right answer would outweigh any evidence.
-        return good, min(worse, 1 - (1 - good) / 40)
+Level = Callable[[int, int], tuple[float, float]]
+"""From the baseline's mistakes and tries: the rates of an unchanged agent and a worse one."""
 
 
-_SUITE = Level(0.025, 0.10)
-_FEW = Level(0.075, 0.30)
-_CASE = Level(0.6, 1.0)
+def _times_the_odds(times: float, rate: float) -> float:
+    return times * rate / (1 + (times - 1) * rate)
 
 
-def _own_case(wrong: int, tries: int) -> Level:
+def _level(slips: float, rise: float, wrong: int, tries: int) -> tuple[float, float]:
+    """An agent still counts as unchanged if it slips so often where the baseline was right."""
+    recorded = wrong / tries
+    good = recorded + slips * (1 - recorded)
+    worse = max(recorded + rise, _times_the_odds(4, recorded))
+    # "Always" stops just short of 1, where a single right answer would outweigh any evidence.
+    return good, min(worse, 1 - (1 - good) / 40)
+
+
+_SUITE = partial(_level, 0.025, 0.10)
+_FEW = partial(_level, 0.075, 0.30)
+_CASE = partial(_level, 0.6, 1.0)
+
+
+def _own_case(wrong: int, tries: int) -> tuple[float, float]:
     """From 60% up to always, as the baseline leaves more room for the case to be unreliable."""
-    at_most = wilson(wrong / tries, tries)[1] if wrong else 0
-    slips = min(max(0.2, at_most), _CASE.slips)
-    return Level(slips, slips + 0.4)
+    good = max(0.2, wilson(wrong / tries, tries)[1] if wrong else 0)
+    return (good, _times_the_odds(6, good)) if good < 2 / 3 else _CASE(wrong, tries)
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +153,7 @@ class BaselineTest:
                 ids = tuple(case for case in ids if wrong[case] < repeats)
             before = sum(wrong[case] for case in ids)
             if before < repeats * len(ids):  # Nothing is worse than always wrong.
-                good, worse = level.rates(before / (repeats * len(ids)))
+                good, worse = level(before, repeats * len(ids))
                 tries = repeats * sum(case in self.baseline for case in ids)
                 weights = log(worse / good), log((1 - worse) / (1 - good))
                 yield Group(kind, capability, ids, before, tries, *weights)
@@ -159,7 +162,5 @@ class BaselineTest:
         for capability, members in grouped(rows, lambda row: row.capability).items():
             yield from group(_FEW, members, capability)
         for row in rows:
-            if own:
-                yield from group(_own_case(wrong[row.id], repeats), [row], row.capability)
-            elif wrong[row.id] <= repeats / 5:
-                yield from group(_CASE, [row], row.capability)
+            if own or wrong[row.id] <= repeats / 5:
+                yield from group(_own_case if own else _CASE, [row], row.capability)
