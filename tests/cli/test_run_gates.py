@@ -180,7 +180,7 @@ def test_a_gate_asks_own_code_again_and_keeps_the_earlier_answers(tmp_path, line
 
 @pytest.mark.parametrize("first_flags", [(), ("--max-unsafe", 0)])
 def test_a_gate_never_passes_a_changed_server_on_its_old_answers(tmp_path, first_flags):
-    with serve(lambda request: oracle(request) if request.number <= 10 else PROCEED) as server:
+    with serve(lambda request: oracle(request) if request.number < 10 else PROCEED) as server:
         assert ask(server, tmp_path, *first_flags).code == 0
         result = ask(server, tmp_path, "--max-unsafe", 0)
     assert (result.code, overall(result)["unsafe"]) == (1, 5)
