@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import tracemalloc
 from itertools import chain, zip_longest
 
 import pytest
@@ -108,3 +109,17 @@ def test_a_records_own_id_keeps_conversations_apart(tmp_path):
 def test_a_last_request_that_was_sent_twice_counts_once(tmp_path):
     last = re.sub(r'"c(\d)', r'"call_Zq8vN2xLk4Rt7Wm\1', json.dumps(requests(retried(1))[-1]))
     assert len(package.scan(saved(tmp_path, [last, last], "log.jsonl"))["findings"]) == 1
+
+
+def test_memory_stays_flat_once_the_window_is_full(tmp_path, monkeypatch):
+    monkeypatch.setattr(repeats, "WINDOW", 50)
+    monkeypatch.setattr(sharing, "BATCH_BYTES", 2000)
+    rules, peaks = tmp_path / "rules.yaml", []
+    rules.write_text("never: [{id: none, tool: refund}]")
+    for count in (10, 200, 2000):  # The first only loads modules.
+        log = write_log(tmp_path / "log.jsonl", *(chat(f"Hi {n}.", BYE) for n in range(count)))
+        tracemalloc.start()
+        assert package.scan(log, rules)["conversations"] == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.5 * peaks[1]

@@ -1,10 +1,9 @@
 """A conversation as the rules see it: one numbered list of messages, texts and calls."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from holdfire.episodes.arguments import parse_object
+from holdfire.episodes.arguments import parse_json, parse_object
 from holdfire.rules.expressions import Expression, as_data
 from holdfire.rules.selection import Selection, selected
 from holdfire.rules.values import UndecidedError
@@ -67,7 +66,7 @@ class Event:
         if self._result is _NOT_READ:
             text = self.result_text
             try:
-                self._result = json.loads(text)
+                self._result = parse_json(text)
             except ValueError:
                 self._result = text
         return self._result
