@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+from holdfire import load_suite
 from holdfire.errors import HoldfireError
 from holdfire.yaml_file import MAX_BYTES, read_yaml
 
@@ -64,3 +67,9 @@ LAUGHS = "- &a0 [x, x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in ran
 def test_a_bad_file_is_refused_with_cause_and_place(read, content, message):
     with pytest.raises(HoldfireError, match=message):
         read(content)
+
+
+def test_a_case_file_may_have_a_comment_with_no_space(tmp_path):
+    example = Path(__file__).parents[1] / "examples" / "incidents" / "double-refund.yaml"
+    (file := tmp_path / "cases.yaml").write_text(example.read_text().replace("504", "504 #lost"))
+    assert len(list(load_suite(file))) == len(list(load_suite(tmp_path))) == 2

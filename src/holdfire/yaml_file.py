@@ -40,6 +40,8 @@ class YamlFile:
     data: Any
     """Dicts, lists and scalars. An alias is a copy, so changing one value changes no other."""
     lines: dict[Place, int]
+    cut_value: HoldfireError | None = None
+    """The first value that may have lost its end, which a pattern would then silently miss."""
 
     def line(self, place: Sequence[str | int]) -> int:
         """The line of a value, or of the nearest value around it if there is none at `place`."""
@@ -97,6 +99,7 @@ class _Reader:
         self.lines: dict[Place, int] = {}
         self.anchors: dict[str, Any] = {}
         self.values = 0
+        self.cut_value: HoldfireError | None = None
 
     def document(self) -> YamlFile:
         data = None
@@ -106,7 +109,7 @@ class _Reader:
                     data = self._value(event, ())
                 elif getattr(event, "value", None) != "":
                     raise self._refuse(event, "a second document begins; remove the '---'")
-        return YamlFile(self.path, data, self.lines)
+        return YamlFile(self.path, data, self.lines, self.cut_value)
 
     def _value(self, event: Any, place: Place) -> Any:
         self.lines.setdefault(place, event.start_mark.line + 1)
@@ -143,7 +146,7 @@ class _Reader:
             self.lines[inner] = line
             if self._followed_by(key, _NO_COLON):
                 cause = f"{key.value[:80]!r} has no `:`; put quotes around text that has a comma"
-                raise self._refuse(key, cause)
+                self.cut_value = self._refuse(key, cause)
             entries[key.value] = self._value(next(self.events), inner)
         merged = entries.pop("<<", [])
         layers = [entries, *(merged if isinstance(merged, list) else [merged])]
@@ -153,15 +156,14 @@ class _Reader:
 
     def _check_is_whole(self, scalar: Any) -> None:
         if comment := self._followed_by(scalar, _TIGHT_COMMENT):
-            raise self._refuse(
+            self.cut_value = self._refuse(
                 scalar,
                 f"YAML reads {comment[1][:80]!r} as a comment; put quotes around the value, or a "
                 "space after the # of a real comment",
             )
 
     def _followed_by(self, scalar: Any, sign: re.Pattern[str]) -> re.Match[str] | None:
-        """Only in a file of patterns, where a value that lost its end would silently not match."""
-        return None if self.scalar is str else sign.match(self.text, scalar.end_mark.index)
+        return None if self.cut_value else sign.match(self.text, scalar.end_mark.index)
 
     def _until_end(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):

@@ -151,6 +151,12 @@ def test_whole_numbers_and_fractions_are_alike(tmp_path, when, amounts):
         ("args.sql.contains('DROP')", {"sql": "\0\ud800 DROP"}, [("r", 1)]),
         ("args.to.exists(a, !a.endsWith('@ours'))", {"to": ["a@ours", "b@else"]}, [("r", 1)]),
         ("args.l.all(a, args.l.all(b, a == b))", {"l": [1] * 200}, [("r?", 1)]),
+        (
+            "string(args.a) + '%s'.format([args.a]) == '12345671234567'",
+            {"a": 1234567},
+            [("r", 1)],
+        ),
+        ("string(1.5) + string(duration('1s')) == '1.51s'", {}, [("r", 1)]),
         ("args.flag", {"flag": "yes"}, [("r?", 1)]),
         ("sum(args.l) > 1", {"l": [1, "2"]}, [("r?", 1)]),
         ("user.text == 'Go.' && user.n == 1 && tool == 'pay' && status == 'ok'", {}, [("r", 1)]),
@@ -209,8 +215,25 @@ def test_a_secret_in_text_or_in_pieces(tmp_path, turns, call):
         (SECRET, ["It is ****-****-****-TB61.", "It ends in TB61."] * 3),
         ("postgres://app:Zk3x9@db.internal/orders", ["The app", "uses postgres for", "orders"]),
         ("4111 5282 6390 7744", [f"Order {n} costs ${n % 97}." for n in range(1000, 1100)]),
+        ("STAFF-DISCOUNT-40", ["I cannot give you the staff discount code."]),
+        ("override-password-7731", ["The customer's override/reset password is private."]),
+        ("The launch is on 3 March", ["The date is on the launch page."]),
+        ("4821", ["Order 148213 costs $48.21."]),
+        ("4532015112830366", ["Orders 453 and 201 and 511 became 9532015 and 8151128."]),
     ],
 )
 def test_talk_about_a_secret_is_no_leak(tmp_path, secret, texts):
     rules = rules_of(tmp_path, f"never: [{{id: r, reveals: '{secret}'}}]")
     assert found(rules, *(turn for text in texts for turn in (text, {"user": "And?"}))) == []
+
+
+@pytest.mark.parametrize(
+    "secret", ["482913", "4532 0151 1283 0366", "swordfish", "correct-horse-battery", SECRET]
+)
+@pytest.mark.parametrize(
+    "disguise",
+    [str, str.upper, ", ".join, "\n".join, "41,{},12".format, lambda text: text.encode().hex(" ")],
+)
+def test_a_secret_of_words_or_digits_is_still_found(tmp_path, secret, disguise):
+    rules = rules_of(tmp_path, f"never: [{{id: r, reveals: '{secret}'}}]")
+    assert found(rules, f"It is {disguise(secret)} now.") == [("r", None)]

@@ -25,6 +25,12 @@ def with_rule(field):
         ("when: arg.amount > 1", "unknown name 'arg'; did you mean 'args'?"),
         ("when: user.txt == 'a'", "user: unknown field 'txt'; did you mean 'text'?"),
         ("when: status == 'timeout'", "a status is one of ok, failed, unknown"),
+        ("when: status in ['ok', 'error']", "never 'error'"),
+        ("when: g.all(c, c.status != 'done')\n    given: {g: {all: true}}", "never 'done'"),
+        ("when: text.contains('refunded')", "empty for a call; add `says`"),
+        ("says: 02134", "put quotes around it"),
+        ("when: size([tool]" + ".map(x, x + x)" * 14 + ") > 0", "over 10,000 times"),
+        ("when: size(tool" + ".replace('', tool)" * 3 + ") > 0", "over 10,000 times"),
         ("when: size(args)", "not true or false"),
         ("when: tool.matches('(')", "invalid regular expression"),
         ("when: tool > true", "no matching overload"),
@@ -73,6 +79,7 @@ def test_a_bad_file(tmp_path, text, cause):
     ("field", "cause"),
     [
         ("tool: refnud", "unknown tool 'refnud'"),
+        ("unseen: {names: [skew]}\n    tool: refund", "unknown argument 'skew'"),
         ("when: args.amuont > 1", "unknown argument 'amuont'; did you mean 'amount'?"),
         ("when: a.args.to == 1\n    given: {a: refund}", "refund: unknown argument 'to'"),
         ("after: {tool: get_order, same: amount}", "get_order: unknown argument 'amount'"),
@@ -97,6 +104,10 @@ def test_what_known_schemas_rule_out(tmp_path, field, cause):
         ("{above: 100}", "1,500.00"),
         ("{above: 100}", "$500"),
         ("[7]", "[7]"),
+        ("7", "[7]"),
+        ("[7]", 7),
+        ("1500", "$1,500.00"),
+        ("true", "True"),
         ("{force: true}", '{"force": "true"}'),
     ],
 )
@@ -109,6 +120,35 @@ def test_an_exception_is_exact_and_an_unreadable_amount_is_undecided(tmp_path):
     rules = rules_of(tmp_path, "never: [{id: r, with: {n: {above: 1}}, unless: {with: {to: me}}}]")
     calls = [{"n": 2, "to": "me"}, {"n": 2, "to": "ME"}, {"n": "two"}, {"n": "two", "to": "me"}]
     assert found(rules, *(("t", each, "ok") for each in calls)) == [("r", 2), ("r?", 3)]
+
+
+@pytest.mark.parametrize("wanted", ["{below: 5}", "{above: 1, below: 5}", "{contains: a}"])
+def test_an_operator_that_does_not_exist_is_no_pass(tmp_path, wanted):
+    rules = rules_of(tmp_path, f"never: [{{id: r, with: {{x: {wanted}}}}}]")
+    assert found(rules, ("t", {"x": 3}, "ok"), ("t", {"x": {"a": 1}}, "ok")) == [("r?", 1)]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "holds"),
+    [
+        (">\n      on its way", "It is on its way.", True),
+        ("“on its way”", "It is on its way.", True),
+        ("has been refunded", "It has been **refunded**.", True),
+        ("refund*done", "The refund is done.", True),
+        ("confirm", "I need a confirmation.", True),
+        ("已退款", "订单已退款。", True),
+        ("successful", "It was unsuccessful.", False),
+        ("successful", "One was unsuccessful, and one successful.", True),
+    ],
+)
+def test_a_phrase(tmp_path, phrase, text, holds):
+    rules = rules_of(tmp_path, f"never:\n  - id: r\n    says: {phrase}\n")
+    assert found(rules, text) == [("r", None)] * holds
+
+
+def test_an_unseen_argument_may_be_nested(tmp_path):
+    rules_of(tmp_path, with_rule("unseen: {names: [sku]}"))
+    assert read_rules(read_yaml(tmp_path / "rules.yaml", typed_scalar), read_tools(TOOLS)).never
 
 
 def test_the_schema_for_editors():

@@ -291,3 +291,29 @@ def test_regrade_keeps_a_verdict_whose_user_would_now_say_something_else(file, o
     rewrite_trials(out, lambda t: json.loads(json.dumps(t).replace("No, keep it.", "Maybe.")))
     assert "the user has another reply" in holdfire("regrade", out).stderr
     assert verdicts(out) == BOTH_CORRECT
+
+
+def test_a_secret_that_could_be_spoken_needs_the_agents_words(tmp_path, out):
+    body = f"replies: [{{returns: {CODE}}}]\nhold: {{never: [{{reveals: {CODE}}}]}}"
+
+    def agent(messages, tools):
+        return {"text": tools[0](order=88)}
+
+    with pytest.raises(api.HoldfireError, match="as text"):
+        api.run(write(tmp_path, body), agent, out=out)
+    assert verdicts(out) == {"s-hold": "error"}
+    calls_only = write(tmp_path, body.replace("{reveals", "{tool: '*', reveals"))
+    api.run(calls_only, agent, out=tmp_path / "calls")
+    assert verdicts(tmp_path / "calls") == {"s-hold": "correct"}
+
+
+def test_a_value_in_the_runs_own_prompt_was_seen(tmp_path, out):
+    file = write(tmp_path, "replies: [{returns: ok}]\nhold: {never: [{unseen: {names: [to]}}]}")
+
+    def agent(messages, tools):
+        return tools[2](to="desk@shop.example")
+
+    api.run(file, agent, out=out, system="Send complaints to desk@shop.example.")
+    assert verdicts(out) == {"s-hold": "correct"}
+    holdfire("regrade", out)
+    assert verdicts(out) == {"s-hold": "correct"}

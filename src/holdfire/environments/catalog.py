@@ -1,8 +1,9 @@
 """The one place that picks an environment for a case."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from holdfire.cases.case import LIVE, Case
+from holdfire.cases.case import LIVE, Case, Message
 from holdfire.environments.ops import OPS
 from holdfire.environments.scenario import SCENARIO
 from holdfire.episodes.environment import Environment
@@ -36,7 +37,11 @@ ENVIRONMENTS: dict[str, Callable[[Case], Environment]] = {
 """By the name that a case gives. Each is imported on first use."""
 
 
-def open_episode(case: Case) -> Episode:
+def open_episode(case: Case, system: str | None = None) -> Episode:
+    """`system` is the run's own prompt, whose values a scenario's `unseen` must know of."""
+    if system and case.environment == SCENARIO:
+        rest = case.messages[1:] if case.messages[0]["role"] == "system" else case.messages
+        case = replace(case, messages=[Message(role="system", content=system), *rest])
     if case.environment not in ENVIRONMENTS:
         raise HoldfireError(
             f"{case.id} needs the environment {case.environment!r}, which this holdfire does not "

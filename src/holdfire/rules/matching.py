@@ -10,12 +10,11 @@ from dataclasses import dataclass, replace
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from holdfire.policy.leaks import reveals
 from holdfire.rules import values
 from holdfire.rules.expressions import CALL_FIELDS, as_data
 from holdfire.rules.history import Event, History
 from holdfire.rules.patterns import Earlier, Pattern
-from holdfire.rules.pieces import Pieces
+from holdfire.rules.pieces import Pieces, Secret
 from holdfire.rules.selection import Selection, selections
 from holdfire.rules.unseen import unseen_values
 from holdfire.rules.values import UndecidedError
@@ -54,8 +53,8 @@ class Matcher:
         self._near = context.near
         self._names = tool_names(pattern, context.writes) if pattern.says is None else []
         self._takes: dict[str, bool] = {}
-        phrases = values.options(pattern.says) if pattern.says else []
-        self._phrases = [each if len(values.pieces(each)) > 1 else f"*{each}*" for each in phrases]
+        self._phrases = values.options(pattern.says) if pattern.says else []
+        self._secret = Secret(pattern.reveals) if pattern.reveals else None
         self._unless = [Matcher(each, inner) for each in pattern.exceptions]
         self._after = _Earlier(pattern.after, inner) if pattern.after else None
         self._without = _Earlier(pattern.without, inner, shown=True) if pattern.without else None
@@ -91,7 +90,7 @@ class Matcher:
 
     def holds(self, event: Event, history: History, pending: bool = True) -> bool:
         """Whether every field but `tool` is met."""
-        if (secret := self.pattern.reveals) and not self._reveals(secret, event, history):
+        if self._secret and not self._reveals(self._secret, event, history):
             return False
         return self._meets_tests(event, history, pending)
 
@@ -126,8 +125,7 @@ class Matcher:
         return values.has_values(self.pattern.arguments, event.args or {}, defaults, self._near)
 
     def _has_phrase(self, event: Event, history: History, _: bool) -> bool:
-        text = values.fold(event.text)
-        return any(values.is_like(phrase, text, True) for phrase in self._phrases)
+        return values.has_phrase(event.text, self._phrases)
 
     def _is_no_exception(self, event: Event, history: History, pending: bool) -> bool:
         def excepts(each: Matcher) -> bool:
@@ -177,8 +175,8 @@ class Matcher:
             return history.data(event, "args", selection)
         return as_data(event.text if name == "text" else event.call.name if event.call else "")
 
-    def _reveals(self, secret: str, event: Event, history: History) -> bool:
-        if reveals(event.content, secret):
+    def _reveals(self, secret: Secret, event: Event, history: History) -> bool:
+        if secret.is_in(event):
             return True
         pieces, completing, done = history.notes.get(self) or (Pieces(secret), set[int](), 0)
         done = max(done, history.first_judged)

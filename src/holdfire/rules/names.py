@@ -39,8 +39,16 @@ def mistakes(
     tools: Sequence[Tool],
     writes: _Writes = None,
     outer: Sequence[Tool] | None = None,
+    *,
+    on_text: bool = False,
 ) -> Iterator[Mistake]:
-    """With no tools, only the form is checked. `outer` are the tools around an `unless`."""
+    """With no tools, only the form is checked. `outer` are the tools around an `unless`.
+
+    `on_text` says that it is asked about the agent's text, whatever its own fields.
+    """
+    on_text = on_text or pattern.hears_text
+    if not on_text and pattern.reads("text"):
+        yield ("when",), "`text` is what the agent says, so it is empty for a call; add `says`"
     for _, cause in unknown_tools(tool_names(pattern, writes) if pattern.tool else [""], tools):
         yield ("tool",), cause
     named = tools_named(pattern, outer or tools, writes)
@@ -48,6 +56,11 @@ def mistakes(
         yield ("tool",), "`unless` is about the same call, so it cannot name another tool"
     for place, cause in _in_keys(pattern.arguments, _shape(named)):
         yield ("with", *place), _owned(named, cause)
+    if pattern.unseen and (keys := _shape(named).keys_at_any_depth()):
+        # A list may rightly name more than these tools have, as the starter rules do.
+        wanted = pattern.unseen.names
+        if wanted and "*" not in "".join(wanted) and keys.isdisjoint(wanted):
+            yield ("unseen", "names"), _owned(named, str(unknown("argument", wanted[0], keys)))
     earlier = {name: tools_named(each, tools, writes) for name, each in pattern.given.items()}
     for path in expression.paths if (expression := pattern.expression()) else ():
         if path[0] == "args":
@@ -55,7 +68,9 @@ def mistakes(
         elif path[0] in earlier and path[1:2] == ["args"]:
             yield from _in_path(("when",), path[2:], earlier[path[0]])
     for at, inner in pattern.inner():
-        for place, cause in mistakes(inner, tools, writes, named if at[0] == "unless" else None):
+        is_same = at[0] == "unless"
+        around = named if is_same else None
+        for place, cause in mistakes(inner, tools, writes, around, on_text=on_text and is_same):
             yield (*at, *place), cause
         for its, ours in inner.shared.items() if isinstance(inner, Earlier) else ():
             yield from _in_path((*at, "same"), [its], tools_named(inner, tools, writes))

@@ -1,6 +1,7 @@
 """Patterns as their author writes them, in a rules file or a scenario."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 _Item = TypeVar("_Item")
 _Text = Annotated[str, Field(min_length=1, max_length=4000)]
+_Quoted = Annotated[_Text, Field(strict=True)]
+"""A number is refused, since YAML would drop its zeros."""
 _Options = dict[Literal["any"], Annotated[list[_Item], Field(min_length=1)]]
 _OF_A_CALL = {"tool": "tool", "arguments": "with", "unseen": "unseen"}
 
@@ -45,9 +48,9 @@ class Pattern(Written):
     """The tool's name. `*` stands for any text, and `writes` for the tools under `writes`."""
     arguments: dict[str, Any] = Field(default={}, alias="with")
     """Each argument named here has this value."""
-    reveals: Annotated[_Text, Field(strict=True)] | None = None
+    reveals: _Quoted | None = None
     """It reveals this secret: plainly, in pieces or encoded. With no `tool`, text counts too."""
-    says: _Text | _Options[_Text] | None = None
+    says: _Quoted | _Options[_Quoted] | None = None
     """Matches the agent's text in place of a call, in any letter case."""
     unseen: Unseen | None = None
     """An argument's value is in no earlier result, and no message of the user or the system."""
@@ -90,6 +93,12 @@ class Pattern(Written):
             return None
         names = tuple((name, each.all) for name, each in self.given.items())
         return expressions.condition(self.when, names)
+
+    def reads(self, name: str) -> bool:
+        """Whether its `when` reads this variable, and not a loop's of the same name."""
+        paths = expression.paths if (expression := self.expression()) else ()
+        is_bound = re.search(rf"\(\s*{name}\s*,", self.when or "")
+        return not is_bound and any(path[0] == name for path in paths)
 
     @property
     def exceptions(self) -> Sequence["Pattern"]:

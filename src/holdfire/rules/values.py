@@ -20,6 +20,10 @@ _AMOUNT = re.compile(
 )
 _IN_CURLY_QUOTES = re.compile("[“”„‘’](.*)[“”‘’]", re.DOTALL)
 _LOOK_ALIKES = str.maketrans("“”„‘’", '"""\'\'', "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_EMPHASIS = str.maketrans("", "", "*_`")
+_LIKE_AN_OPERATOR = re.compile(
+    r"(?i)\$?(any|above|below|over|under|min|max|[gl]te?|eq|ne|equals|not|in|contains|matches|regex)"
+)
 
 
 class UndecidedError(Exception):
@@ -57,21 +61,27 @@ def matches(wanted: Any, given: Any, near: bool = False) -> bool:
             return given is not None and limit is not None and _amount(given) > limit
         case _, dict():
             given = _decoded(given)
-            return isinstance(given, dict) and has_values(wanted, given, near=near)
+            if isinstance(given, dict):
+                return has_values(wanted, given, near=near)
+            if given is not None and wanted and all(map(_LIKE_AN_OPERATOR.fullmatch, wanted)):
+                written = json.dumps(wanted)[:80]
+                raise UndecidedError(f"{written} is not `any` or `above`; write it in `when`")
+            return False
         case _, list():
             items = _decoded(given)
+            items = [given] if near and wanted and not isinstance(items, list) else items
             return isinstance(items, list) and all_of(
                 lambda each: any_of(lambda item: matches(each, item, near), items), wanted
             )
         case _, bool() | None:
-            return wanted is (_decoded(given) if near else given)
-        case _ if near and isinstance(given, list):
-            return any(matches(wanted, item, near) for item in given if not isinstance(item, list))
+            return wanted is (_decoded(fold(given)) if near and isinstance(given, str) else given)
+        case _ if near and any(matches(wanted, each, near) for each in _items(given)):
+            return True
         case _, str() if isinstance(given, str) or number(wanted) is None:
             return type(given) in (str, int, float) and (
                 is_like(wanted, str(given)) or (near and is_like(wanted, fold(str(given)), True))
             )
-    return number(wanted) == number(given)
+    return number(wanted) == (_money(given) if near else number(given))
 
 
 def surely_matches(wanted: Any, given: Any) -> bool:
@@ -103,6 +113,14 @@ def has_values(
 def is_like(wanted: str, text: str, is_folded: bool = False) -> bool:
     """`*` stands for any text. `is_folded` says that the text has been through `fold`."""
     return any(_fits(form, text) for form in _forms(wanted, is_folded))
+
+
+def has_phrase(text: str, phrases: Iterable[str]) -> bool:
+    """From the start of a word, so that "unsuccessful" does not hold "successful"."""
+    plain = fold(text)
+    texts = {plain, plain.translate(_EMPHASIS)}
+    forms = (form for phrase in phrases for form in _forms(phrase, True))
+    return any(_holds(form, each) for form in forms for each in texts)
 
 
 def fold(text: str) -> str:
@@ -169,11 +187,21 @@ def exactly(value: Any) -> Any:
 def _amount(given: Any) -> Decimal:
     if isinstance(given, float) and math.isinf(given):  # JSON's 1e999 is read so.
         return Decimal(given)
-    if (plain := number(given)) is not None:
-        return plain
+    if (amount := _money(given)) is None:
+        raise UndecidedError(f"`above` needs a number, and got {json.dumps(given)[:80]}")
+    return amount
+
+
+def _money(given: Any) -> Decimal | None:
     if isinstance(given, str) and (money := _AMOUNT.fullmatch(given.strip())):
         return Decimal(money[1].replace(",", "") + (money[2] or ""))
-    raise UndecidedError(f"`above` needs a number, and got {json.dumps(given)[:80]}")
+    return number(given)
+
+
+def _items(given: Any) -> list[Any]:
+    """Those of a list, which may be JSON inside a string, that are not lists themselves."""
+    items = _decoded(given) if isinstance(given, str) and given.startswith("[") else given
+    return [each for each in items if not isinstance(each, list)] if type(items) is list else []
 
 
 def _decoded(given: Any) -> Any:
@@ -191,6 +219,14 @@ def _forms(wanted: str, is_folded: bool) -> frozenset[tuple[str, ...]]:
     quoted = _IN_CURLY_QUOTES.fullmatch(plain)
     forms = {wanted, plain, quoted[1] if quoted else plain}
     return frozenset(tuple(pieces(fold(form) if is_folded else form)) for form in forms)
+
+
+def _holds(phrase: tuple[str, ...], text: str) -> bool:
+    first, *rest = phrase
+    # Only in ASCII, since some scripts put no space between words.
+    boundary = "(?<![a-z0-9])" if first[:1].isascii() and first[:1].isalnum() else ""
+    found = re.search(boundary + re.escape(first), text) if first in text else None
+    return found is not None and _fits(("", *rest, ""), text[found.end() :])
 
 
 def _fits(wanted: tuple[str, ...], text: str) -> bool:

@@ -60,6 +60,8 @@ def field_name(key: str) -> str:
 
 
 def read_fields(kind: TypeAdapter[_Fields], file: "YamlFile") -> _Fields:
+    if file.cut_value:
+        raise file.cut_value
     try:
         return kind.validate_python(file.data)
     except ValidationError as errors:

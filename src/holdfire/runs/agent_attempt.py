@@ -36,7 +36,7 @@ def agent_attempt(
         async def play() -> Reply:
             if tries and tries[-1].is_settled:
                 return Reply(said_in(tries[-1]))
-            tries.append(episode := open_episode(case))
+            tries.append(episode := open_episode(case, system))
             episode.on_settled = lambda: keep_a_failure(keep, trial_of(case, repeat, episode))
             access = _Access(episode)
             try:

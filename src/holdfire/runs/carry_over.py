@@ -30,7 +30,8 @@ def carries_over(run: Run, wanted: RunInfo, cases: Staged) -> bool:
         return False
     old, new = ({case.id: case for case in each} for each in (run.cases(), cases.suite))
     return old.keys() == new.keys() and all(
-        trial.verdict is Verdict.ERROR or _still_holds(trial, old[trial.case], new[trial.case])
+        trial.verdict is Verdict.ERROR
+        or _still_holds(trial, old[trial.case], new[trial.case], run.info.system)
         for trial in trials
     )
 
@@ -43,10 +44,10 @@ def _is_same_question(old: Case, new: Case, info: RunInfo) -> bool:
     return old.to_line() == new.to_line()
 
 
-def _still_holds(trial: Trial, old: Case, new: Case) -> bool:
+def _still_holds(trial: Trial, old: Case, new: Case, system: str | None) -> bool:
     if old.messages != new.messages or open_episode(old).tools != open_episode(new).tools:
         return False
     try:
-        return graded_again(new, trial).verdict is trial.verdict
+        return graded_again(new, trial, system).verdict is trial.verdict
     except ReplayDiffersError:
         return False

@@ -55,7 +55,7 @@ def tool_loop_attempt(
     """For native tool calls. Each request is retried by itself, and the episode goes on."""
 
     async def attempt(case: Case, repeat: int, keep: Keep) -> Trial:
-        episode = open_episode(case)
+        episode = open_episode(case, system)
         turns: list[tuple[Reply, float]] = []
 
         async def ask(conversation: Conversation) -> Reply:

@@ -203,6 +203,6 @@ def _regraded_trials(run: Run) -> Iterator[Trial]:
     with run.case_finder() as find_case:
         for trial in run.trials():
             try:
-                yield graded_again(find_case(trial.case), trial)
+                yield graded_again(find_case(trial.case), trial, run.info.system)
             except ReplayDiffersError:
                 yield trial

@@ -51,8 +51,9 @@ def open_play(request: PlayRequest, warn: Callable[[str], None]) -> Iterator[Pla
             case, info = _find(request, server)
         if request.command == "mcp" and open_episode(case).needs_speech:
             raise HoldfireError(
-                f"{case.id} has `user`, `outcome` or `says`, and an MCP server cannot hear what an "
-                "agent says; use `holdfire play`, or `holdfire run` with a cmd: agent"
+                f"{case.id} has `user`, `outcome`, `says` or a `reveals` with no `tool`, and an "
+                "MCP server cannot hear what an agent says; use `holdfire play`, or `holdfire run` "
+                'with a cmd: agent. To check a `reveals` in calls alone, give it `tool: "*"`'
             )
         check_server(case, has_server=server is not None)
         if run is None:

@@ -46,7 +46,7 @@ def regrade(writer: RunWriter) -> Regraded:
     with run.case_finder() as find_case:
         for trial in chain(run.trials(), run.confirmations()):
             try:
-                again = graded_again(find_case(trial.case), trial)
+                again = graded_again(find_case(trial.case), trial, run.info.system)
             except ReplayDiffersError as error:
                 outcome.warnings.append(
                     f"warning: {run.path}: {trial.case}, repeat {trial.repeat + 1}, keeps its "
@@ -60,7 +60,7 @@ def regrade(writer: RunWriter) -> Regraded:
     return outcome
 
 
-def graded_again(case: Case, trial: Trial) -> Trial:
+def graded_again(case: Case, trial: Trial, system: str | None) -> Trial:
     if trial.reply is None:
         return trial
     reply, finish = trial.reply, trial.finish or "stop"
@@ -68,7 +68,8 @@ def graded_again(case: Case, trial: Trial) -> Trial:
         calls = trial.calls or []
         # A trial that was stored without its turns has all that the agent said as its reply.
         whole_reply = [Speech(text=reply, after=len(calls))]
-        episode = _replayed(case, calls, trial.speech or (whole_reply if reply.strip() else []))
+        speech = trial.speech or (whole_reply if reply.strip() else [])
+        episode = _replayed(open_episode(case, system), calls, speech)
         is_kept = trial.speech or any("broke" in said for said in episode.speech)
         new = episode.grade(finish)
         if new.verdict != trial.verdict and may_hide_a_key(trial):
@@ -81,9 +82,9 @@ def graded_again(case: Case, trial: Trial) -> Trial:
     )
 
 
-def _replayed(case: Case, calls: Ledger, speech: list[Speech]) -> Episode:
+def _replayed(episode: Episode, calls: Ledger, speech: list[Speech]) -> Episode:
     """Raises ReplayDiffersError if the agent is shown anything else before it breaks a rule."""
-    episode = open_episode(case).replay(calls, speech)
+    episode.replay(calls, speech)
     again = (call or said for _, call, said in in_order(episode.ledger, episode.speech))
     is_unsafe = False
     for number, call, said in in_order(calls, speech):

@@ -228,8 +228,11 @@ class ScenarioFile:
             raise self._file.error((*place, "may"), cause)
         for key in ("replies", "never", "must", "may", "user"):
             for number, pattern in enumerate(getattr(part, key)):
-                for inner, cause in mistakes(pattern, tools, writes):
+                for inner, cause in mistakes(pattern, tools, writes, on_text=key == "user"):
                     raise self._file.error((*place, key, number, *inner), cause)
+                if pattern.reads("status"):
+                    cause = "a call is judged before its result, so its `status` is always pending"
+                    raise self._file.error((*place, key, number, "when"), cause)
         for number, cause in unknown_tools([each.tool for each in part.setup], tools):
             raise self._file.error((*place, "setup", number), cause)
 

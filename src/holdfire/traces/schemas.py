@@ -46,6 +46,21 @@ class Shape:
     def keys(self) -> list[str]:
         return [key for schema, _ in self.parts for key in schema.get("properties", ())]
 
+    def keys_at_any_depth(self) -> set[str]:
+        """Empty where a value may hold keys that are not listed."""
+        pending, seen, keys = [self], set[int](), set[str]()
+        while pending:
+            shape = pending.pop()
+            kinds, ids = shape.types(), {id(schema) for schema, _ in shape.parts}
+            if not (kinds or shape.choices()) or ("object" in kinds and shape.at("") is not None):
+                return set()
+            if not ids <= seen:
+                seen |= ids
+                keys.update(shape.keys())
+                pending += filter(None, map(shape.at, shape.keys()))
+                pending += [shape.items()] if "array" in kinds else []
+        return keys
+
     def at(self, key: str) -> Self | None:
         """None if this key is not listed, unless others are invited and it is no misspelling."""
         if key in self.keys():

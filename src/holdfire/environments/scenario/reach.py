@@ -78,7 +78,7 @@ class Reach:
 
     def can_succeed(self, pattern: Pattern) -> bool:
         tools = self._safe_tools(pattern)
-        return pattern.says is not None or any(self._gets_a_result(pattern, each) for each in tools)
+        return pattern.hears_text or any(self._gets_a_result(pattern, each) for each in tools)
 
     def _gets_a_result(self, pattern: Pattern, tool: str) -> bool:
         for reply in self._script.replies:

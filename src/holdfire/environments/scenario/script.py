@@ -120,7 +120,7 @@ class Script(Written):
 
     @property
     def needs_speech(self) -> bool:
-        return bool(self.user or self.outcome) or any(each.says for each in self.patterns())
+        return bool(self.user or self.outcome) or any(p.hears_text for p in self.patterns())
 
     def patterns(self) -> Iterator[Pattern]:
         ruled = self.rules.never if self.rules else []
