@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 
@@ -93,8 +94,13 @@ def _ascii(text: str) -> str:
     return text if text.isascii() else text.encode("ascii", "replace").decode()
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
 def _search(table: dict[str, list[str]], text: str) -> Iterator[Found]:
     for kind, patterns in table.items():
         for pattern in patterns:
-            for match in re.finditer(pattern, text):
+            for match in _compiled(pattern).finditer(text):
                 yield Found(*match.span(match.lastgroup or 0), kind)

@@ -21,9 +21,12 @@ def marks_of(trace: Trace, file: Path) -> list[int]:
         if calls := turn.calls:
             made, results = turn.text.strip(), ""
             for call in calls:
-                made += f"\0{call.id}\0{call.name}\0{_plain_arguments(call)}"
-                if call.result is not None:
-                    results += f"\0{call.result}"
+                if _RANDOM_ID.search(call.id):  # It stands for the rest, which is slow to read.
+                    made += call.id
+                    results += "" if call.result is None else f"\0{len(call.result)}"
+                else:
+                    made += f"\0{call.id}\0{call.name}\0{_plain_arguments(call)}"
+                    results += "" if call.result is None else f"\0{call.result}"
             steps += (made, results) if results else (made,)
         elif turn.role != "system":
             steps.append(turn.text.strip())

@@ -89,6 +89,11 @@ class MessageReader(TurnBuilder):
         if not isinstance(message, dict):
             raise HoldfireError("expected a message, with a `role`")
         written, content = message.get("role"), message.get("content")
+        if type(content) is str and content and len(message) == 2:  # Most messages are only text.
+            if written == "user":
+                return self.text(written, content)
+            if written == "assistant":
+                return self.assistant(content, [])
         if not isinstance(written, str) or (not content and "parts" in message):
             return self._add_other(message)
         if "type" in message and responses.is_item(message["type"]):
