@@ -7,6 +7,8 @@ from holdfire.scanning.tally import Scanned
 
 WINDOW = 100_000
 """How many steps of other conversations may lie between two records of one. It bounds memory."""
+_LEAST_STEPS = 10
+"""A record takes memory however short it is."""
 
 
 class Longest:
@@ -37,10 +39,11 @@ class Longest:
         self._passed.update(earlier)
         self._limit_examples(record)
         self._serial += 1
-        self._waiting[self._serial] = record, end, len(earlier) + 1
+        steps = max(len(marks), len(record.tools), _LEAST_STEPS)
+        self._waiting[self._serial] = record, end, steps
         self._ending.setdefault(end, []).append(self._serial)
-        self._steps += len(earlier) + 1
-        while self._steps - len(marks) > WINDOW:
+        self._steps += steps
+        while self._steps - steps > WINDOW:
             yield self._oldest()
 
     def rest(self) -> Iterator[Scanned]:

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from holdfire.episodes.tools import Tool
@@ -13,7 +14,7 @@ from holdfire.rules.values import exactly
 from holdfire.scanning.tally import Scanned
 from holdfire.traces.documents import TOO_DEEP
 from holdfire.traces.logs import Piece, Unread, read_log
-from holdfire.traces.marks import is_unique, marks_of
+from holdfire.traces.marks import is_unique, loners, marks_of
 from holdfire.traces.trace import Trace, Turn
 from holdfire.traces.writes import declared_writes, is_named_as_write
 
@@ -30,15 +31,18 @@ class Scanner:
         self._last_rules: Rules | None = None
 
     def scan(self, pieces: Iterable[Piece]) -> list[Result]:
-        return [
-            each if isinstance(each, Unread) else self._result(piece.file, each)
-            for piece in pieces
-            for each in read_log(piece)
-        ]
+        results: list[Result] = []
+        for piece in pieces:
+            found = list(read_log(piece))
+            traces = [each for each in found if isinstance(each, Trace)]
+            alone = loners(traces) if piece.start is None else [False] * len(traces)
+            checked = map(partial(self._result, piece.file), traces, alone)
+            results += (each if isinstance(each, Unread) else next(checked) for each in found)
+        return results
 
-    def _result(self, file: Path, trace: Trace) -> Result:
+    def _result(self, file: Path, trace: Trace, is_alone: bool) -> Result:
         try:
-            return self._check(file, trace), marks_of(trace, file)
+            return self._check(file, trace), [] if is_alone else marks_of(trace, file)
         except RecursionError:
             place = f"at {trace.path}, " if trace.path else ""
             return Unread(file, place + TOO_DEEP)

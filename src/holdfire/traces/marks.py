@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 from zlib import crc32
 
@@ -33,6 +34,16 @@ def marks_of(trace: Trace, file: Path) -> list[int]:
     scope = trace.session or ("" if trace.is_request else str(file))
     mark = crc32(scope.encode(errors="replace"))
     return [mark := hash((mark, crc32(step.encode("utf-8", "replace")))) for step in steps]
+
+
+def loners(traces: list[Trace]) -> list[bool]:
+    """Which of a whole file's conversations need no marks, since no other record can match them."""
+    openings = [next((t.text.strip() for t in x.turns if t.role != "system"), "") for x in traces]
+    counts = Counter(openings)
+    return [
+        counts[opening] == 1 and not (trace.is_request or trace.session)
+        for trace, opening in zip(traces, openings, strict=True)
+    ]
 
 
 def is_unique(trace: Trace) -> bool:
