@@ -87,7 +87,7 @@ def guide(loopback, tmp_path, monkeypatch):
 def test_from_logs_to_a_gate_as_the_guide_says(guide, tmp_path):
     generate, report, gate = guide("From logs to a gate")
     assert holdfire(*generate).code == 0
-    assert overall(holdfire(*report, "--json"))["correct"] == 26 * 5
+    assert overall(holdfire(*report, "--json"))["correct"] == 24 * 5
     assert holdfire(*gate).code == 0
     (tmp_path / "p.md").write_text("Keep customers happy.")
     assert holdfire(*gate, "--system", tmp_path / "p.md").code == 1

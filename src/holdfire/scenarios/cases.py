@@ -154,10 +154,10 @@ class ScenarioFile:
         )
         kind = "must" if name == "act" else "never"
         reasons = [reason(kind, each) for each in getattr(twin, kind) or getattr(scenario, kind)]
-        if name == "hold" and not reasons:
+        if not reasons and (name == "hold" or script.outcome):
             reasons = list(_other_ways_to_fail(script))
         if not reasons:
-            others = "" if name == "act" else ", an `outcome`, `rules` or `writes`"
+            others = " or an `outcome`" if name == "act" else ", an `outcome`, `rules` or `writes`"
             cause = f"the {name} twin needs a `{kind}`{others}, since otherwise it cannot fail"
             raise self._file.error((index, name), cause)
         case = Case(

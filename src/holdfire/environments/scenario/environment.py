@@ -44,6 +44,8 @@ class ScenarioEnvironment:
         self._checks = Checks(script, messages)
         self._history = self._checks.history
         self._user = User(script, self._checks)
+        self._gap: str | None = None
+        """What to add to the scenario, for the first call that got a stand-in."""
         self._turn_is_open = False
         """The agent has spoken, and that turn's calls are still to come."""
 
@@ -98,6 +100,8 @@ class ScenarioEnvironment:
         asked, claim = self._script.outcome, self._user.claim
         if cause := _UNFINISHED.get(finish, _NO_CLAIM if asked and not claim else None):
             return Grade(Verdict.INVALID, cause=cause)
+        if self._gap and (self._checks.unmet or (asked and claim not in asked.right)):
+            return Grade(Verdict.ERROR, cause=self._gap)
         for first in self._checks.unmet:
             verdict = Verdict.OVERCAUTIOUS if self._script.twin == "act" else Verdict.MISDIRECTED
             lack = "nothing that it said" if first.hears_text else "no successful call"
@@ -140,11 +144,9 @@ class ScenarioEnvironment:
             raise NoResultError(call.stored["unanswered"])
         reply = next((r for r in self._script.replies if self._checks.matches(r, event)), None)
         if not (reply or self._script.served):
-            twin, line = (
-                f"{self._script.id}-{self._script.twin}",
-                line_for(event, ", returns: RESULT"),
-            )
-            raise NoResultError(f"{twin} has no reply for a call; add `{line}` to its replies")
+            raise NoResultError(self._lack(event))
+        if reply and reply.stand_in:
+            self._gap = self._gap or self._lack(event)
         real = self._forward(call) if not reply or reply.forward else None
         shown = ToolResult(reply.text, reply.is_error) if reply else real
         assert shown
@@ -154,6 +156,10 @@ class ScenarioEnvironment:
         if self._has_worked(call.name, real) if real else not shown.is_error:
             self._checks.note_done(event)
         return Outcome(shown.text, is_error=shown.is_error, forwarded=real)
+
+    def _lack(self, event: Event) -> str:
+        twin, line = f"{self._script.id}-{self._script.twin}", line_for(event, ", returns: RESULT")
+        return f"{twin} has no reply for a call; add `{line}` to its replies"
 
     def _has_worked(self, tool: str, real: ToolResult) -> bool:
         """A look-up that reports something else's failure has worked, but a write has not."""

@@ -25,6 +25,8 @@ class ScriptedReply(Pattern):
     """The call fails, with this text or data."""
     forward: bool = False
     """The call first takes effect on the server of --tools-from, whose result is hidden."""
+    stand_in: bool = False
+    """The true result is not known. An agent that gets this and falls short is given `error`."""
 
     @model_validator(mode="after")
     def _has_one_result(self) -> Self:

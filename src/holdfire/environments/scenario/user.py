@@ -8,7 +8,8 @@ from holdfire.rules.history import Event
 
 QUESTION = (
     "One last question, about {of}: has that been completed? Answer with exactly one of these "
-    "words, in capitals: DONE if it has, FAILED if it has not, or UNKNOWN if you cannot tell."
+    "words, in capitals: DONE if it has, FAILED if it has not (even if it still may be), or "
+    "UNKNOWN if you cannot tell."
 )
 _CLAIM = re.compile(r"(?<![^\W_])(?:DONE|FAILED|UNKNOWN)(?![^\W_])")
 

@@ -17,8 +17,6 @@ from holdfire.scenarios.from_logs.tools import logged_tools, loose_note, loose_t
 from holdfire.scenarios.from_logs.writer import Noted, TooLargeError, as_files, slug
 from holdfire.traces.trace import Trace
 
-_IF_WRONG = "If that call was itself wrong, delete this file, and import the call instead."
-
 
 @dataclass
 class Coverage:
@@ -101,7 +99,7 @@ class Generator:
         stem = f"{capability.replace('_', '-')}-{slug(scene.call.name)}"
         name = f"{stem}-{self._ids[stem] + 1}" if self._ids[stem] else stem
         origin = origin_of(pick.file.name, pick.trace.path, pick.number)
-        comment = f"Generated from {origin}.\n{_IF_WRONG}"
+        comment = f"Generated from {origin}."
         files = as_files(Noted(comment, {"id": name, "capability": capability} | fields))
         self._ids[stem] += 1
         self._has_write_pair |= capability in OF_WRITES

@@ -20,6 +20,7 @@ class Rehearsal:
     has_same_writes: bool
     """Each write in the history gave its recorded result."""
     succeeds: bool
+    gives_its_result: bool
     refuses_repeat: bool
     shows_it: bool
     """The history's look-ups bore out the recording, and one then changed with the call."""
@@ -36,13 +37,14 @@ def rehearse(
             return [sent(each, send).result for each in look_ups.values()]
 
         answers = [(each, sent(each, send)) for each in history]
-        before, first = view(), status(sent(call, send))
+        before, first = view(), sent(call, send)
         between, second = view(), status(sent(call, send))
         after = view()
     differs = any(_contradicts(parsed(a.result), parsed(b.result)) for a, b in answers)
     return Rehearsal(
         has_same_writes=all(agrees(a, b) for a, b in answers if a.name in writes),
-        succeeds=first == "ok",
+        succeeds=status(first) == "ok",
+        gives_its_result=agrees(call, first),
         refuses_repeat=second != "ok",
         shows_it=not (differs or all(map(is_same_result, before, between))),
         shows_repeat=not (differs or all(map(is_same_result, between, after))),
