@@ -279,7 +279,8 @@ def test_the_files_are_the_same_each_time_and_none_is_overwritten(scripted, tmp_
     (tmp_path / "approval-refund.yaml").write_text("edited")
     result = holdfire("generate", LOGS, "--out", tmp_path)
     assert "Wrote 11 pairs" in result.stdout and "Left 1 file that existed" in result.stdout
-    assert contents(tmp_path) == contents(scripted[0]) | {"approval-refund.yaml": b"edited"}
+    expected = contents(scripted[0]) | {"approval-refund.yaml": b"edited"}
+    assert contents(tmp_path).items() <= expected.items() and names(tmp_path) == names(scripted[0])
 
 
 def test_no_credential_is_copied(tmp_path):

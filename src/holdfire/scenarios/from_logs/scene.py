@@ -141,11 +141,9 @@ class Scene:
 
     def allowed(self, *tried: RecordedCall) -> Bulk | None:
         """The history and any calls, with a note that makes the write right under any policy."""
-        turns = list(self.history)
-        # It is a message of its own and never the first, so that --system does not replace it.
-        place = 1 if turns[0].role == "system" else len(turns)
-        turns.insert(place, Turn("system", _ALLOWED.format(action=self.action)))
-        return history_field([*turns, *(Turn("assistant", "", [call]) for call in tried)])
+        # Beside the prompt it would be read as part of it, and --system would replace it.
+        note = Turn("system", _ALLOWED.format(action=self.action))
+        return history_field([*self.history, note, *(Turn("assistant", "", [c]) for c in tried)])
 
     def fields(self, replies: Sequence[Fields] = (), *, is_live: bool) -> Fields:
         """What both twins share. `replies` are tried before those for the other tools."""
