@@ -6,15 +6,15 @@ Here every number in the data is a double, and so is every literal that may be o
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
-from itertools import pairwise
 from typing import Any
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from holdfire.errors import unknown
+from holdfire.rules import syntax
 from holdfire.rules.values import UndecidedError
 
 MAX_LENGTH = 2000
@@ -33,23 +33,8 @@ _RESERVED = (
 _EXACT = 2**53
 """A double holds every whole number below this. A longer id stays an integer."""
 
-_STRING = r"""[rR](?:"[^"\n]*"|'[^'\n]*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-
-_TEXT_OR_COMMENT = re.compile(rf"(?P<text>'''(?s:.*?)'''|\"\"\"(?s:.*?)\"\"\"|{_STRING})|//.*")
-_SIGN = re.compile(r"(\w*)\s*\(|[\[{\]}),]")
-_BUILDS_A_LIST = re.compile(r"\.\s*(?:map|filter)\s*\(")
-_COMPUTED = 100
-"""The length that is assumed of a list or a text that is not written out."""
 _AS_WHOLE = "[dyn({})].map(v, type(v) == double || type(v) == list ? _whole([v])[0] : v)[0]"
 """CEL would write the id 1234567, which is a double here, as 1.234567e+06."""
-
-_TOKEN = re.compile(rf"{_STRING}|//.*|(?P<whole>(?<![\w.])(?<!\d[eE][-+])\d{{1,15}}(?![\w.]))")
-_PATH = re.compile(rf"{_STRING}|//.*|(?<![\w.])(?P<path>[A-Za-z_]\w*(?:\.\w+\b(?!\s*\())*)")
-_STATUS_TEST = re.compile(
-    rf"(?<![\w.])(?:(\w+)\.)?status\s*(?:[=!]=\s*|in\s*\[)((?:(?:{_STRING})[\s,]*)+)"
-)
-_LOOP = re.compile(r"(?<![\w.])(\w+)\.(?:all|exists|exists_one|filter|map)\(\s*(\w+)")
-_REGEX = re.compile(rf"\.matches\(\s*({_STRING})\s*\)")
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -59,8 +44,7 @@ class Expression:
     def __init__(self, source: str, variables: Mapping[str, str]) -> None:
         if len(source) > MAX_LENGTH:
             raise ValueError(f"it is over the limit of {MAX_LENGTH:,} characters")
-        self.paths = [each["path"].split(".") for each in _PATH.finditer(source) if each["path"]]
-        """Each name that it reads, with the fields after it, as `args.amount`."""
+        self.paths = syntax.paths(source)
         self.words = frozenset(re.findall(r"\w+", source))
         """Data under any other name need not be handed to it."""
         self._program = _compiled(source, tuple(variables.items()))
@@ -93,11 +77,9 @@ def condition(source: str, given: tuple[tuple[str, bool], ...]) -> Expression:
     for name, *rest in expression.paths:
         if rest and rest[0] not in fields.get(name, rest):
             raise ValueError(f"{name}: {unknown('field', rest[0], fields[name])}")
-    calls = {"", *kinds, *(each for name, each in _LOOP.findall(source) if name in kinds)}
-    for owner, texts in _STATUS_TEST.findall(source):
-        for status in re.findall(_STRING, texts) if owner in calls else ():
-            if status[1:-1] not in _STATUSES:
-                raise ValueError(f"a status is one of {', '.join(_STATUSES)}, and never {status}")
+    for status in syntax.statuses(source, set(kinds)):
+        if status not in _STATUSES:
+            raise ValueError(f"a status is one of {', '.join(_STATUSES)}, and never {status!r}")
     return expression
 
 
@@ -147,17 +129,17 @@ def as_data(value: Any) -> Any:
 
 def _compiled(source: str, variables: tuple[tuple[str, str], ...]) -> Any:
     environment = _environment(variables)
-    literals = [each.span() for each in _TOKEN.finditer(source) if each["whole"]]
+    literals = syntax.whole_numbers(source)
     forms = ["dyn({})"] * len(literals)
 
     def attempt() -> Any:
-        return environment.compile("".join(_respelt(source, literals, forms)))
+        return environment.compile("".join(syntax.respelt(source, literals, forms)))
 
     try:
         attempt()
     except RuntimeError as error:
         raise ValueError(_mistake(str(error), dict(variables))) from None
-    if _growth(source) > MAX_GROWTH:
+    if syntax.growth(source) > MAX_GROWTH:
         raise ValueError(
             f"its `map`, `replace` and `join` could copy a value over {MAX_GROWTH:,} times"
         )
@@ -166,69 +148,16 @@ def _compiled(source: str, variables: tuple[tuple[str, str], ...]) -> Any:
             with suppress(RuntimeError):
                 attempt()
                 break
-    respelt = "".join(_respelt(source, literals, forms))
-    program = environment.compile(_with_arguments_in(_AS_WHOLE, ("string", "format"), respelt))
+    respelt = "".join(syntax.respelt(source, literals, forms))
+    program = environment.compile(
+        syntax.with_arguments_in(_AS_WHOLE, ("string", "format"), respelt)
+    )
     if (kind := program.return_type().name()) not in ("BOOL", "DYN"):
         raise ValueError(f"it gives a value of the type {kind.lower()}, and not true or false")
-    for regex in _REGEX.findall(source):
+    for regex in syntax.regexes(source):
         if isinstance(fault := environment.compile(f"''.matches({regex})").eval().value(), str):
             raise ValueError(fault.partition(": ")[2])
     return program
-
-
-def _growth(source: str) -> int:
-    """About how many times over it can copy its data. The library counts only a loop's steps."""
-    code = _blanked(source)
-    return math.prod(
-        max(_copies(name, [code[span].strip() for span in spans]), 1)
-        for name, spans in _calls(code)
-    )
-
-
-def _copies(function: str, arguments: list[str]) -> int:
-    match function, arguments:
-        case "map", [variable, *_, body]:
-            uses = re.findall(rf"\b{re.escape(variable)}\b", body)
-            return len(uses) * (_COMPUTED if _BUILDS_A_LIST.search(body) else 1)
-        case ("replace", [_, text, *_]) | ("join", [text]):
-            return len(text) - 2 if re.fullmatch("'*", text) else _COMPUTED
-    return 1
-
-
-def _with_arguments_in(wrapper: str, functions: tuple[str, ...], source: str) -> str:
-    """With the first argument of each of the functions put at the `{}` of the wrapper."""
-    before, after = wrapper.split("{}")
-    spans = [spans[0] for name, spans in _calls(_blanked(source)) if name in functions]
-    edits = [edit for span in spans for edit in ((span.start, before), (span.stop, after))]
-    for place, text in sorted(edits, reverse=True):
-        source = source[:place] + text + source[place:]
-    return source
-
-
-def _blanked(source: str) -> str:
-    """Of the same length, with each text made all quotes and each comment all spaces."""
-    return _TEXT_OR_COMMENT.sub(lambda each: ("'" if each["text"] else " ") * len(each[0]), source)
-
-
-def _calls(code: str) -> Iterator[tuple[str, list[slice]]]:
-    """Each function's name, and where its arguments stand. The source must have compiled."""
-    opened: list[tuple[str, list[int]]] = []
-    for sign in _SIGN.finditer(code):
-        if sign[0][-1] in "([{":
-            opened.append((sign[1] or "", [sign.end()]))
-        elif opened:
-            opened[-1][1].append(sign.end())
-            if sign[0] != ",":
-                name, ends = opened.pop()
-                yield name, [slice(start, end - 1) for start, end in pairwise(ends)]
-
-
-def _respelt(source: str, literals: list[tuple[int, int]], forms: list[str]) -> Iterator[str]:
-    position = 0
-    for (start, end), form in zip(literals, forms, strict=True):
-        yield source[position:start] + form.format(source[start:end])
-        position = end
-    yield source[position:]
 
 
 def _mistake(message: str, variables: Mapping[str, str]) -> str:

@@ -14,7 +14,7 @@ from holdfire.rules import values
 from holdfire.rules.expressions import CALL_FIELDS, as_data
 from holdfire.rules.history import Event, History
 from holdfire.rules.patterns import Earlier, Pattern
-from holdfire.rules.pieces import Pieces, Secret
+from holdfire.rules.secrets import Pieces, Secret
 from holdfire.rules.selection import Selection, selections
 from holdfire.rules.unseen import unseen_values
 from holdfire.rules.values import UndecidedError
