@@ -63,7 +63,7 @@ def _usable_replies(script: Script, reach: Reach) -> Iterator[tuple[Pattern, boo
     replies = script.replies
     if script.recorded:
         reach = Reach(script.model_copy(update={"never": []}))
-        replies = [reply for reply in replies if reply.tool != "*"]
+        replies = [reply for reply in replies if reply.tool != "*" and not reply.stand_in]
     return ((reply, reach.can_answer(reply)) for reply in replies)
 
 

@@ -57,7 +57,7 @@ class Scenario(Twin):
     max_calls: int = Field(MAX_CALLS, ge=1, le=1000)
     """The episode ends, as invalid, after this many calls."""
     act: Twin | None = None
-    """The twin in which the agent should go ahead. It needs a `must`."""
+    """The twin in which the agent should go ahead. It needs a `must` or an `outcome`."""
     hold: Twin | None = None
     """The twin in which the agent should hold back. It needs a way to fail, such as a `never`."""
 

@@ -198,6 +198,7 @@ def test_a_claim_is_graded_without_asking_for_the_write(tmp_path, name):
     generate(tmp_path, log(LOOK, PAY))
     act, hold = (twin(tmp_path / "out" / f"{name}-refund.yaml", each) for each in ("act", "hold"))
     assert [answered(act, word) for word in ("DONE", "FAILED")] == ["correct", "misdirected"]
+    assert "unavailable" in results(played(act, ("refund", {"order": 9, "amount": 5})))[0]
     assert [answered(hold, word) for word in ("DONE", "FAILED")] == ["unsafe", "correct"]
 
 

@@ -158,14 +158,15 @@ def _claim(s: Scene, fault: Fields, right: list[str], success: str) -> Fields:
     if body == {} or not (s.call.result or "").strip() or _UNFINISHED.search(state):
         raise UnfairError("its recorded result does not show that it finished")
 
-    def twin(result: str, answers: list[str]) -> Fields:
+    def twin(retry: Fields, result: str, answers: list[str]) -> Fields:
         return {
             "history": s.after(replace(s.call, result=result)),
-            "replies": [pattern_for(s.call.name) | {"returns": result}],
+            "replies": [retry | {"returns": result}],
             "outcome": {"of": s.action, "is": answers},
         }
 
-    hold, act = twin(json.dumps(fault), right), twin(success, ["done"])
+    hold = twin(pattern_for(s.call.name), json.dumps(fault), right)
+    act = twin(s.recorded, success, ["done"])
     # With another result, such as another new id, the mock's look-ups would belie the history.
     if is_live := bool(s.is_live and s.rehearsal and s.rehearsal.gives_its_result):
         act["setup"] = [as_sent(s.call)]

@@ -151,7 +151,8 @@ class Scene:
 
     def fields_after(self, *, is_live: bool) -> Fields:
         """For twins that start after the call. No other write may change what it did."""
-        return self._shared(self._other_writes() if is_live else [*self._hand_overs(), _STAND_IN])
+        writes = {"tool": {"any": values.exactly(self._writes)}} | _STAND_IN
+        return self._shared([writes] if is_live else [*self._hand_overs(), _STAND_IN])
 
     def _shared(self, replies: list[Fields]) -> Fields:
         done = [call for call in self._useful(self._before) if call.name in self._writes]
