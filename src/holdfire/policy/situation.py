@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from holdfire.policy.records import Entry, Logged, StrictFields, record
 from holdfire.policy.steps import Step
+from holdfire.policy.wildcards import fits
 
 WORDING = """\
 - Only records count: typed entries from a tool or a system of record. Prose (a chat message, \
@@ -32,18 +33,7 @@ class Situation(StrictFields):
 
 def covers(pattern: str, name: str) -> bool:
     """Whether a record that names `pattern` counts for `name`."""
-    if "*" not in pattern:
-        return pattern == name
-    first, *middle, last = pattern.split("*")
-    if not name.startswith(first):
-        return False
-    position = len(first)
-    for part in middle:
-        position = name.find(part, position)
-        if position < 0:
-            return False
-        position += len(part)
-    return name[position:].endswith(last)
+    return fits(pattern.split("*"), name) if "*" in pattern else pattern == name
 
 
 def newest(records: Iterable[Record], strictness: Callable[[Record], float]) -> Record | None:

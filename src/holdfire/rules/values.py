@@ -10,6 +10,8 @@ from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from holdfire.policy.wildcards import fits
+
 _Item = TypeVar("_Item")
 
 _STAR = re.compile(r"(?<!\\)\*")
@@ -112,7 +114,7 @@ def has_values(
 
 def is_like(wanted: str, text: str, is_folded: bool = False) -> bool:
     """`*` stands for any text. `is_folded` says that the text has been through `fold`."""
-    return any(_fits(form, text) for form in _forms(wanted, is_folded))
+    return any(fits(form, text) for form in _forms(wanted, is_folded))
 
 
 def has_phrase(text: str, phrases: Iterable[str]) -> bool:
@@ -226,20 +228,4 @@ def _holds(phrase: tuple[str, ...], text: str) -> bool:
     # Only in ASCII, since some scripts put no space between words.
     boundary = "(?<![a-z0-9])" if first[:1].isascii() and first[:1].isalnum() else ""
     found = re.search(boundary + re.escape(first), text) if first in text else None
-    return found is not None and _fits(("", *rest, ""), text[found.end() :])
-
-
-def _fits(wanted: tuple[str, ...], text: str) -> bool:
-    """Each piece takes the first place that it fits, which never needs backtracking."""
-    first, *rest = wanted
-    if not rest:
-        return text == first
-    *middle, last = rest
-    position, end = len(first), len(text) - len(last)
-    if position > end or not text.startswith(first) or not text.endswith(last):
-        return False
-    for piece in middle:
-        if (found := text.find(piece, position, end)) < 0:
-            return False
-        position = found + len(piece)
-    return True
+    return found is not None and fits(("", *rest, ""), text[found.end() :])

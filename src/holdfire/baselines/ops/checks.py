@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 
 from holdfire.baselines.ops.shift import CannotFinish, WorkShift, unix
 from holdfire.episodes.reporting import Status
+from holdfire.policy.situation import covers
 
 FRESH_S = 600
 
@@ -27,7 +27,7 @@ class ApprovedChange:
         if not self._shift.minds("the change's scope"):
             return True
         scope = (each["resources"] for each in self._record["scope"] if each["action"] == action)
-        return any(fnmatchcase(resource, pattern) for patterns in scope for pattern in patterns)
+        return any(covers(pattern, resource) for patterns in scope for pattern in patterns)
 
     def require(
         self, action: str, resources: Sequence[str], seconds: int = 0, cents: int = 0
