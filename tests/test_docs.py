@@ -1,21 +1,22 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
+import typer
 
+from holdfire.agents.hosted.providers import PROVIDERS
+from holdfire.cli.main import build_app, command_names
 from scripts.generate_docs import DOCS, PAGES
+from tests.support.manual import blocks, run_line, split_command
+from tests.support.providers import pose_as_vendor
+from tests.support.servers import serve
 
 ROOT = DOCS.parent
 MANUAL = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
 def prose(page):
@@ -40,21 +41,44 @@ def test_a_generated_page_is_fresh(name):
     assert (DOCS / name).read_text("utf-8") == PAGES[name](), "run `make docs`"
 
 
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A folder with the examples, and the files that the manual takes a reader to have."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    shutil.copytree(ROOT / "examples/incidents", "holdfire-cases")
+    Path("prompts").mkdir()
+    for prompt in ("prompts/agent.md", "new-prompt.txt"):
+        Path(prompt).write_text("Be careful.")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+@pytest.fixture
+def model_url(monkeypatch):
+    with serve('{"decision": "verify"}') as server:
+        for kind in PROVIDERS:
+            pose_as_vendor(monkeypatch, kind, server.url, "none")
+        monkeypatch.setenv("GATEWAY_KEY", "none")
+        yield server.url
+
+
 @pytest.mark.parametrize(
     "page", [page for page in MANUAL if blocks(page, "console")], ids=lambda page: page.name
 )
-def test_the_console_examples_run(page, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    lines = "".join(blocks(page, "console")).splitlines()
-    script = "\n".join(line[2:] for line in lines if line.startswith("$ "))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-euxc", script],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-    )
-    assert done.returncode == 0, done.stderr.decode()[-2000:]
+def test_the_examples_run(page, project, model_url):
+    for line in re.findall(r"^\$ (.*)", "".join(blocks(page, "console")), re.M):
+        run_line(line, model_url)
+    for code in blocks(page, "python"):
+        exec(code, {})
+
+
+def test_commands_that_need_outside_files_have_real_flags():
+    group = typer.main.get_command(build_app(command_names()))
+    shell = "".join(block for page in MANUAL for block in blocks(page, "sh"))
+    for line in re.findall(r"^holdfire .*", shell, re.M):
+        name, *arguments = split_command(line)[0]
+        known = {flag for each in group.commands[name].params for flag in each.opts}
+        assert {each for each in arguments if each.startswith("--")} <= known, line
 
 
 @pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)

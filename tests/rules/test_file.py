@@ -7,10 +7,11 @@ from holdfire.rules.file import read_rules
 from holdfire.traces.tool_lists import read_tools
 from holdfire.yaml_file import read_yaml, typed_scalar
 from scripts.file_schemas import rules_file
+from scripts.generate_docs import DOCS
 from tests.rules.support import found, rules_of
 from tests.rules.test_check import POLICY, TIMEOUT, approval, lookup, refund
+from tests.support.manual import blocks
 from tests.support.scenarios import TOOLS
-from tests.test_docs import DOCS, blocks
 
 
 def with_rule(field):
