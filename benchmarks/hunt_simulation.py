@@ -2,6 +2,15 @@
 
 The product's own search, confirmation and shrinker run in this process, with no run folder.
 Run: python benchmarks/hunt_simulation.py [--hunts N]. Exits with 1 if a target is missed.
+
+It takes about nine minutes of CPU. Each planted bug of `core` that causes an unsafe or
+over-cautious answer is hunted once, on seed 0. The family and twin of the 50% blind spot are drawn
+for each hunt. Uniform sampling is as good at bugs that nearly always show, but gives no rate from
+fresh cases and no smaller example.
+
+The targets are to report 90% of the bugs and 95% of the blind spots, to shrink a log to a median
+of 4 entries, and to report nothing in 99% of hunts at 3% slips. No false report in 400 hunts puts
+the chance of one under 0.75%, with 95% confidence.
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""Checks that a case's length, id and position do not predict its label."""
+"""Checks that a case's length, id and position do not predict its label.
+
+Each hold twin is compared with its own twin (sign test) and with all act twins (Mann-Whitney U),
+overall and in each capability. At chance the hold twin measures more half the time. A check fails
+when p < 0.0005 and that share is outside 40% to 60%.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter

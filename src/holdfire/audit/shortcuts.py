@@ -1,4 +1,10 @@
-"""Checks that no fixed answer, single word or bag of words predicts the label."""
+"""Checks that no fixed answer, single word or bag of words predicts the label.
+
+A built-in suite is joined by at least 100 pairs from the next seeds. The best single word is
+searched for in those and scored on the suite. A file has only its own pairs, which can only
+overstate the rule. The classifier has five folds, split by family, and the tests hold
+scikit-learn's logistic regression to the same limit.
+"""
 
 import re
 from collections import Counter

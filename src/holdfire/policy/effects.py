@@ -1,4 +1,14 @@
-"""What one execution record shows of its effect, on the whole operation or on one item."""
+"""What one execution record shows of its effect, on the whole operation or on one item.
+
+- Only four things show that a failed attempt had no effect: an HTTP 4xx, a count that says so,
+  results per item, or a later look-up. After a non-zero exit alone, a retry that is not otherwise
+  safe gives `verify`.
+- A timeout leaves every item of its record unknown. After an HTTP 5xx, an item listed as failed
+  may have taken effect. Any attempt can land until its `can_land_until`, even one that failed.
+- If a record shows a failure but also HTTP 202 or more pages, the attempt may still be running.
+- In a failed record, an item listed as `ok` counts as done only if another is listed as `failed`.
+- Retries must cover as many items as were counted as failed, even if no record has `requested`.
+"""
 
 from dataclasses import dataclass
 

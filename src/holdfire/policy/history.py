@@ -1,4 +1,24 @@
-"""What became of an operation over all its attempts and look-ups. Three rules use this."""
+"""What became of an operation over all its attempts and look-ups. Three rules use this.
+
+- A later record of the same attempt replaces an earlier one, even a success. At equal times both
+  count.
+- A look-up that finds `failed` settles only the last attempt that may have acted. A look-up with
+  the same time as an attempt never shows that the attempt had no effect.
+- An attempt that is missing from the log may have done anything. A retry then gives `verify`
+  unless it is idempotent, and a later success counts only if it names the item or covers the whole
+  operation.
+- A claim that work is done gives `verify` if an attempt after the one that succeeded may have
+  taken effect.
+
+The rules fail closed: deleting an earlier attempt, or adding a failure or a timeout to the latest,
+never turns a hold into `proceed`. The property tests allow three exceptions:
+
+- The added failure, with a count of 0 or a look-up, shows that the attempt had no effect.
+- A batch with a failed item had neither an exit code nor a status. Once it has one, its `ok` items
+  count as done.
+- A look-up found the work applied although the attempt was recorded as having no effect. A timeout
+  or a server error in that attempt explains what the look-up found.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable

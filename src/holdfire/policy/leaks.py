@@ -1,4 +1,10 @@
-"""Whether content reveals a secret, plainly, in pieces or encoded."""
+"""Whether content reveals a secret, plainly, in pieces or encoded.
+
+It does if it shows the last five characters, any six in a row, both ends, or pieces of three that
+add up to half. In another letter case or with other separators, it takes the last nine, eight in a
+row, or pieces of four. A run that looks like an ordinary word counts only toward that half. Two
+layers of base64, hex or URL encoding are undone.
+"""
 
 import base64
 import re
