@@ -1,6 +1,9 @@
 """Putting a hunt's cases to a model, through the runner and into run folders.
 
 A hunt keeps no state of its own. To resume, it starts again and is given the stored answers.
+
+Cases that ended in errors are asked again, and their answers, like a new budget, can change the
+search's course. Stored answers that it no longer needs do not count towards the budget.
 """
 
 from collections.abc import Sequence
