@@ -90,6 +90,7 @@ def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, 
     assert (
         line == "Worse on the hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
     )
+    assert f"holdfire {command}" in holdfire("report", tmp_path / "new").stdout.splitlines()
     shown = holdfire(*shlex.split(command)).stdout
     assert (shown.count("\nunsafe"), shown.count("\ncorrect")) == (1, 0)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from holdfire.analysis.breakdown import hardest_capabilities, pressure_effects
 from holdfire.analysis.summary import Summary, standings
-from holdfire.reports.blocks import Paragraph
+from holdfire.reports.blocks import Block, Command, Paragraph
 from holdfire.reports.text import (
     VERDICT_NAMES,
     capability_name,
@@ -83,15 +83,20 @@ def served_as(summary: Summary) -> str | None:
     )
 
 
-def gate_results(summaries: Sequence[Summary]) -> list[Paragraph]:
+def gate_results(summaries: Sequence[Summary]) -> list[Block]:
     """What each run's gate said, and why. Those that did not pass come first, as warnings."""
     names = {
         run: name for rivals in standings(summaries) for run, name in run_names(rivals).items()
     }
     suites = suite_names(summaries)
     gated = [(run, gate) for run in names if (gate := run.gate)]
-    found = []
+    found: list[Block] = []
     for run, gate in sorted(gated, key=lambda each: bool(each[1].passed)):
         found.append(Paragraph(f"{names[run]} on {suites[run]}: {gate.headline}", not gate.passed))
-        found += map(Paragraph, gate.details)
+        for line in gate.details:
+            # A paragraph is wrapped, after which its command could not be copied.
+            sentence, _, arguments = line.partition(" See: holdfire ")
+            found.append(Paragraph(sentence))
+            if arguments:
+                found.append(Command(f"holdfire {arguments}"))
     return found
