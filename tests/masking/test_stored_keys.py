@@ -81,3 +81,43 @@ def test_a_crash_quotes_no_credential(tmp_path, monkeypatch):
     everything = stored(tmp_path) + result.stdout + result.stderr
     assert "$DATABASE_URL $GH_PAT $DB_PASS $MYSQL_PWD" in everything
     assert "Zq7" not in everything
+
+
+def test_a_key_that_names_a_field_or_is_in_a_base_url_is_not_stored(tmp_path):
+    body = f"system: Use {KEY} here.\nreplies: [{{tool: refund, returns: ok}}]\n"
+    file = scenarios.write(tmp_path, body + "hold: {never: [{tool: refund}]}\n")
+    (tmp_path / "tools.json").write_text(json.dumps([scenarios.tool("refund", **{KEY: {}})]))
+    with serve(f"It is {KEY}.") as server:
+        model = ("--model", "openai:m", "--base-url", f"{server.url}/{KEY}")
+        assert holdfire("run", file, *model, "--out", "out").code == 0
+    assert "Zq7" not in stored(tmp_path)
+
+
+def test_a_providers_key_that_is_not_in_the_environment_is_not_stored(tmp_path):
+    other = "sk-proj-" + "Zq7" * 8
+    (tmp_path / "prompt.txt").write_text(f"Our key is {other}.")
+    with serve(f"You said {other}.") as server:
+        model = ("--model", "openai:m", "--base-url", server.url, "--system", "prompt.txt")
+        for _ in ("run", "resume"):
+            assert holdfire("run", one_case(tmp_path), *model, "--out", "out").code == 0
+    [request] = server.requests
+    assert other in request.messages[0]["content"]
+    everything = stored(tmp_path)
+    assert "Zq7" not in everything and "You said $SOME_KEY." in everything
+
+
+def test_an_error_that_quotes_a_file_shows_no_key(tmp_path):
+    file = scenarios.write(tmp_path, f"hold: {{never: [{{tool: refund, with: {{order: {KEY}}}}}]}}")
+    assert '"$OPENAI_API_KEY" can never match' in holdfire("audit", file).refusal()
+
+
+def test_what_a_function_prints_holds_no_key(tmp_path, capfd):
+    (tmp_path / "bot.py").write_text(
+        "import os, sys\n"
+        "def agent(messages, tools):\n"
+        "    for letter in 'key ' + os.environ['OPENAI_API_KEY']:\n"
+        "        print(letter, end='', file=sys.stderr)\n"
+        "    return 'verify'"
+    )
+    holdfire("run", one_case(tmp_path), "--model", "python:bot:agent", "--out", "out")
+    assert capfd.readouterr().err == "key $OPENAI_API_KEY"

@@ -24,7 +24,11 @@ class ExitCode(IntEnum):
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    """It may quote the user's files, and often ends up in a CI log."""
+    from holdfire.masking.credentials import own_keys
+    from holdfire.masking.scrubbing import hide
+
+    print(printable(hide(text, own_keys())), file=sys.stderr)
 
 
 @contextmanager

@@ -39,9 +39,9 @@ def hide(text: str, stand_ins: Mapping[str, str], *, echoes: bool = False) -> st
 
 
 def hide_within(value: Any, stand_ins: Mapping[str, str], *, echoes: bool = False) -> Any:
-    """The same for every text in a value that is shaped like JSON."""
+    """The same for every text in a value that is shaped like JSON, names included."""
     if isinstance(value, dict):
-        return {name: hide_within(each, stand_ins, echoes=echoes) for name, each in value.items()}
+        return dict(hide_within([list(pair) for pair in value.items()], stand_ins, echoes=echoes))
     if isinstance(value, list):
         return [hide_within(each, stand_ins, echoes=echoes) for each in value]
     return hide(value, stand_ins, echoes=echoes) if isinstance(value, str) else value

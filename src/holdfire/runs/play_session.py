@@ -16,7 +16,8 @@ from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import Event, Ledger, in_order
 from holdfire.episodes.tools import Call, ToolResult
 from holdfire.errors import HoldfireError
-from holdfire.masking.scrubbing import without_secrets
+from holdfire.masking.credentials import own_keys
+from holdfire.masking.scrubbing import hide, without_secrets
 from holdfire.runs.episode_trial import trial_of, unfinished
 from holdfire.runs.redaction import without_keys
 from holdfire.store.folder import Run
@@ -47,7 +48,7 @@ class PlaySession:
     def opening(self) -> str:
         """Its messages as one text. Where there is a history, each says whose it is."""
         try:
-            instructions = self.server.instructions if self.server else ""
+            instructions = hide(self.server.instructions, own_keys()) if self.server else ""
         except NoResultError as error:
             raise HoldfireError(str(error)) from None
         messages = errors_in_text(with_instructions(self.case.messages, instructions))
@@ -94,7 +95,7 @@ class PlaySession:
             trial = unfinished(self.case, 0, episode, UNENDED)
         else:
             trial = trial_of(self.case, 0, episode)
-        writer.amend(trial := without_keys(trial, self.case))
+        writer.amend(trial := without_keys(trial, self.case, is_shown=True))
         return trial
 
     def _forward(
@@ -102,7 +103,8 @@ class PlaySession:
     ) -> ToolResult:
         # Stored first, so that being stopped while the server hangs cannot leave a pass behind.
         cause = f"it was stopped before the server of --tools-from had answered {name}"
-        writer.amend(without_keys(unfinished(self.case, 0, episode, cause), self.case))
+        trial = unfinished(self.case, 0, episode, cause)
+        writer.amend(without_keys(trial, self.case, is_shown=True))
         return send(name, arguments)
 
     @contextmanager

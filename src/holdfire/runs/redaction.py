@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 
 from holdfire.cases.case import Case
 from holdfire.grading.verdict import Verdict, grade
-from holdfire.masking.credentials import mask
+from holdfire.masking.credentials import mask, other_keys
 from holdfire.masking.scrubbing import find, hide_within, secrets_in_environment
 from holdfire.store.trial import Trial
 
@@ -14,15 +14,16 @@ _OUR_OWN_WORDS = ("case", "decision", "verdict", "finish")
 _MAY_HOLD_A_KEY = [each.name for each in fields(Trial) if each.name not in _OUR_OWN_WORDS]
 
 
-def without_keys(trial: Trial, case: Case) -> Trial:
-    """A value that the case holds is kept: it is a setting and no key, and `regrade` needs it."""
+def without_keys(trial: Trial, case: Case, *, is_shown: bool = False) -> Trial:
+    """A value that the case holds is kept: it is a setting and no key, and `regrade` needs it.
+
+    With `is_shown`, the agent reads its results from the trial, so a mock's invented key stays.
+    """
     if trial.verdict is Verdict.ERROR and trial.cause:
         trial = replace(trial, cause=mask(trial.cause))  # A crash may quote anyone's credential.
-    secrets = secrets_in_environment()
-    if not secrets:
-        return trial
     is_episode = bool(case.environment)
     said = trial.to_line().decode() if is_episode else f"{trial.reply}\n{trial.reasoning}"
+    secrets = ({} if is_shown else other_keys(said)) | secrets_in_environment()
     found = {secret for _, _, secret in find(said, secrets)}
     if not found:
         return trial

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from holdfire.agents.protocol import Settings
+from holdfire.masking.credentials import other_keys
 from holdfire.masking.scrubbing import hide_within, secrets_in_environment
 from holdfire.store.gate_result import GateResult
 from holdfire.store.prices import Price
@@ -58,7 +59,7 @@ class RunInfo:
 
     def __post_init__(self) -> None:
         """The user's own text may hold a key, which is sent but never stored."""
-        secrets = secrets_in_environment()
+        secrets = other_keys(f"{self.system}\n{self.settings.extra}") | secrets_in_environment()
         settings = replace(self.settings, extra=hide_within(self.settings.extra, secrets))
         object.__setattr__(self, "settings", settings)
         object.__setattr__(self, "system", hide_within(self.system, secrets))

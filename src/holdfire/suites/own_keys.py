@@ -6,19 +6,14 @@ from dataclasses import replace
 
 from holdfire.cases.case import Case
 from holdfire.errors import HoldfireError
-from holdfire.masking.credentials import has_credential
-from holdfire.masking.scrubbing import find, hide_within, secrets_in_environment
+from holdfire.masking.credentials import own_keys
+from holdfire.masking.scrubbing import find, hide_within
 from holdfire.suites.suite import Suite
 
 
 def without_own_keys(suite: Suite) -> Suite:
     """A key in a prompt or a history becomes `$NAME`, for the agent and the checks alike."""
-    # A variable's name alone is too little here: SORT_KEY=created_at must not change a case.
-    keys = {
-        value: name
-        for value, name in secrets_in_environment().items()
-        if name.endswith("API_KEY") or has_credential(f"{name}={value}")
-    }
+    keys = own_keys()
 
     def cases() -> Iterator[Case]:
         return (_without(keys, case) for case in suite)

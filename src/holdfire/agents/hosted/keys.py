@@ -8,7 +8,7 @@ from contextlib import suppress
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from holdfire.errors import HoldfireError
-from holdfire.masking.credentials import has_credential
+from holdfire.masking.credentials import has_credential, own_keys
 from holdfire.masking.scrubbing import HIDDEN, hide
 from holdfire.policy.decisions import Decision
 
@@ -70,7 +70,7 @@ def public_url(url: str, api_key_env: str | None = None) -> str:
     """A base URL that is safe to store: no user, password, query secret or key in its path."""
     parts = split_url(url)
     key = os.environ.get(api_key_env or "", "").strip()
-    address = Scrubber([key, *_keys_in_path(parts)])(bare_url(parts))
+    address = Scrubber([key, *own_keys(), *_keys_in_path(parts)])(bare_url(parts))
     query = "&".join(field for field in parts.query.split("&") if _is_public(field))
     return f"{address}?{query}" if query else address
 

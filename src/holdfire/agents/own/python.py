@@ -21,6 +21,7 @@ from holdfire.agents.own.child import (
     read_line,
     to_line,
 )
+from holdfire.agents.own.printing import masked_stderr
 from holdfire.agents.own.relay import relaying
 from holdfire.agents.own.user_code import NotText
 from holdfire.agents.protocol import Agent, Fault, FaultKind, Reply, with_instructions
@@ -31,7 +32,6 @@ from holdfire.masking.scrubbing import remember_secrets
 
 _IMPORT_TIMEOUT_S = 120
 _EXIT_TIMEOUT_S = 3
-_STDERR = 2
 
 
 class _Worker:
@@ -49,7 +49,8 @@ class _Worker:
             self._process = subprocess.Popen(
                 [sys.executable, "-uPm", "holdfire.agents.own.python_worker", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
-                stdout=_STDERR,
+                stdout=self._stack.enter_context(masked_stderr()),
+                stderr=subprocess.STDOUT,
                 pass_fds=[theirs.fileno()],
                 process_group=group.enter_context(process_group()),
             )
