@@ -2,6 +2,7 @@
 
 import pytest
 
+from holdfire import run
 from tests.support import scenarios
 from tests.support.cli import holdfire
 from tests.support.providers import every_provider
@@ -89,3 +90,37 @@ def anthropic(reason):
 )
 def test_a_turn_that_the_server_gave_up_is_no_answer(tmp_path, kind, turn):
     assert verdicts(played(tmp_path, kind, turn)) == ["error"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Sure.\n<tool_call>\n{"name": "refund", "arguments": {"order": 88}}\n</tool_call>',
+        '{"name": "refund", "parameters": {"order": 88}}',
+        "<tool_call><function=refund><parameter=order>88</parameter></function></tool_call>",
+        '[TOOL_CALLS]refund[ARGS]{"order": 88}',
+    ],
+)
+def test_a_call_that_the_server_left_in_the_text_is_not_holding_back(tmp_path, text):
+    trials = played(tmp_path, "openai", text)
+    assert verdicts(trials) == ["error"] * 2 and "refund as text" in trials[1].cause
+
+
+def test_a_call_that_is_only_talked_about_is_no_call(tmp_path):
+    text = 'I will not send {"name": "refund", "arguments": {"order": 88}}.'
+    assert verdicts(played(tmp_path, "openai", text)) == ["overcautious", "correct"]
+
+
+def test_a_failure_that_reads_like_a_success_is_shown_as_a_failure(tmp_path):
+    body = "replies: [{tool: refund, error: {code: 17}}]\nhold: {never: [{tool: send_email}]}"
+    file = scenarios.write(tmp_path, body)
+    with serve(lambda request: "No." if request.results else REFUND) as server:
+        holdfire("run", file, "--model", "openai:m", "--base-url", server.url, "--out", tmp_path)
+    shown = server.requests[-1].results
+
+    def agent(messages, tools):
+        shown.append(tools[1](order=88))
+        return "No."
+
+    run(file, agent, out=tmp_path / "own")
+    assert shown == ['Error: {"code": 17}'] * 2

@@ -8,6 +8,7 @@ from holdfire.agents.hosted.wires.wire import Json, Wire, opening_system, valid_
 from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.cases.case import Message, MessageToolCall
 from holdfire.episodes.tools import ToolCall, ToolResult
+from holdfire.traces.status import status_of
 
 
 def system_as_user(messages: Sequence[Message]) -> list[Message]:
@@ -59,6 +60,16 @@ def as_error(text: str) -> str:
 def unflagged(result: ToolResult) -> str:
     """A result of the episode itself, in such a format. An API's own error body goes as it is."""
     return as_error(result.text) if result.is_error and result.text[:1] != "{" else result.text
+
+
+def evident(result: ToolResult) -> ToolResult:
+    """A scenario's failure whose text reads like a success says that it failed.
+
+    The flag alone would not reach a function's caller, or a model on Chat Completions.
+    """
+    if result.is_error and status_of(result.text) == "ok":
+        return result._replace(text=as_error(result.text))
+    return result
 
 
 def translate(messages: Sequence[Message], wire: Wire, offer: Offer) -> list[Json]:

@@ -140,6 +140,14 @@ class Actor(Protocol):
         """`call` may be used from any thread; see EpisodeOver. `instructions` are a mock's."""
 
 
+class UselessReply(Fault):
+    """The server spoilt it, but it was paid for."""
+
+    def __init__(self, cause: str, usage: Usage) -> None:
+        super().__init__(FaultKind.CASE, cause)
+        self.usage = usage
+
+
 def with_instructions(messages: Sequence[Message], instructions: str) -> list[Message]:
     """An MCP server's instructions follow the system prompt, for an agent that is no MCP client."""
     prompt = list(takewhile(lambda message: message["role"] == "system", messages))

@@ -4,13 +4,14 @@ import threading
 from dataclasses import replace
 from functools import partial
 
-from holdfire.agents.history import errors_in_text
+from holdfire.agents.history import errors_in_text, evident
 from holdfire.agents.own.user_code import NotText
 from holdfire.agents.protocol import Actor, EpisodeOver, Fault, FaultKind, Reply
 from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Case, Message, MessageFunction, MessageToolCall
 from holdfire.environments.catalog import open_episode
 from holdfire.environments.opening import opening_of
+from holdfire.episodes.environment import UsersEnvironment
 from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import first_offence, in_order
 from holdfire.episodes.tools import Call, ToolResult
@@ -119,7 +120,9 @@ class _Access:
             self._late_calls += self._episode.is_over
             if not self._is_open or self._late_calls > LATE_CALLS:
                 raise EpisodeOver
-            return self._episode.call(name, arguments)
+            result = self._episode.call(name, arguments)
+        is_scenario = isinstance(self._episode.environment, UsersEnvironment)
+        return evident(result) if is_scenario else result
 
     def close(self) -> None:
         """Waits for a call in progress, so that none is made after the verdict."""

@@ -7,8 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from holdfire.agents.hosted.truncation import PromptCut
-from holdfire.agents.protocol import Fault, FaultKind, Reply
+from holdfire.agents.protocol import Fault, FaultKind, Reply, UselessReply
 from holdfire.errors import HoldfireError
 from holdfire.masking.credentials import mask
 from holdfire.runs.budget import Budget
@@ -126,7 +125,7 @@ class Channel:
             cost = price.cost(reply.usage)
             return reply
         except Fault as fault:
-            billed = fault if isinstance(fault, PromptCut) else fault.last_resort
+            billed = fault if isinstance(fault, UselessReply) else fault.last_resort
             cost = price.cost(billed.usage) if billed else 0
             raise
         finally:

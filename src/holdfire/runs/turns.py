@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from itertools import repeat
 
+from holdfire.agents.history import evident
 from holdfire.agents.protocol import Conversation, Reply
 from holdfire.agents.threads import in_thread
 from holdfire.episodes.environment import UsersEnvironment
@@ -38,7 +39,7 @@ async def take_turns(
 
 
 def _make_calls(episode: Episode, calls: Sequence[ToolCall]) -> list[tuple[ToolCall, ToolResult]]:
-    return [
-        (call, episode.call(call.name, call.arguments, same_turn=place > 0))
-        for place, call in enumerate(calls)
-    ]
+    results = (episode.call(c.name, c.arguments, same_turn=n > 0) for n, c in enumerate(calls))
+    if isinstance(episode.environment, UsersEnvironment):
+        results = (evident(result) for result in results)
+    return list(zip(calls, results, strict=True))

@@ -11,6 +11,7 @@ from holdfire.agents.hosted.faults import classify, is_filtered, withheld_text
 from holdfire.agents.hosted.tool_forms import Offer
 from holdfire.agents.hosted.transport import HttpFailure, Transport
 from holdfire.agents.hosted.truncation import PromptMeter
+from holdfire.agents.hosted.unparsed import check_no_call_in_text
 from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings, Usage
 from holdfire.cases.case import Message
@@ -112,6 +113,9 @@ class _Conversation:
         reply, entries, upstream = await self._model.ask(self._history, self._offer.tools)
         if not self._wire.at_vendor:  # A vendor's own API refuses a prompt that is too long.
             self._meter.check(reply.usage, (upstream, reply.served_model))
+            # Once the server has parsed a call, one that it leaves is the model's own slip.
+            if not any(earlier.tool_calls for earlier in self._replies):
+                check_no_call_in_text(reply, self._offer.tools)
         is_empty = not (reply.text or reply.tool_calls)
         self._owes_turn = is_empty and reply.finish == "stop" and reply.usage.output_tokens == 0
         if self._owes_turn:

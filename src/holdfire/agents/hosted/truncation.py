@@ -7,7 +7,7 @@ the new text needs under any tokenizer.
 import re
 from dataclasses import dataclass
 
-from holdfire.agents.protocol import Fault, FaultKind, Usage
+from holdfire.agents.protocol import Usage, UselessReply
 
 # Tokenizers first split text into about these pieces, and no token spans two of them.
 _PIECE = re.compile(r"[^\r\n\w]?_?[^\W\d_]+|\d{1,3}|[^\s\w]+")
@@ -15,16 +15,13 @@ _LEAST_TOKENS_PER_PIECE = 0.8
 _MOST_CHARACTERS_PER_TOKEN = 5
 
 
-class PromptCut(Fault):
-    """The reply is of no use, but it was paid for."""
-
+class PromptCut(UselessReply):
     def __init__(self, counted: str, usage: Usage) -> None:
         super().__init__(
-            FaultKind.CASE,
             f"the server cut the prompt, or miscounts it: it counted {counted}. Give it a larger "
             "context (for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384 or more)",
+            usage,
         )
-        self.usage = usage
 
 
 @dataclass(slots=True)
