@@ -84,7 +84,8 @@ class LocalModel:
         # them, a thought that was cut off would be read as the answer.
         opened = _OPEN_THOUGHT.search(prompt[-40:])
         text = self.tokenizer.decode(
-            generation.output[:-1] if generation.stopped else generation.output
+            generation.output[:-1] if generation.stopped else generation.output,
+            clean_up_tokenization_spaces=False,  # It would alter the text, or print a warning.
         )
         dtype = str(self.model.dtype).removeprefix("torch.")
         return Reply(

@@ -54,7 +54,8 @@ def read_turn(
         parts = _TAGGED_CALL.split(drop_reasoning(text))
         return "".join(parts[::2]).strip(), [_tagged_call(body) for body in parts[1::2]]
     try:
-        turn = tokenizer.parse_response(tokenizer.decode(tokens), prefix=prompt, tools=tools)
+        written = tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+        turn = tokenizer.parse_response(written, prefix=prompt, tools=tools)
         functions = [call["function"] for call in turn.get("tool_calls") or ()]
         return turn.get("content") or "", [(f["name"], f["arguments"]) for f in functions]
     except (ValueError, KeyError, TypeError):  # The model broke its own format.
