@@ -123,4 +123,6 @@ def test_a_failure_that_reads_like_a_success_is_shown_as_a_failure(tmp_path):
         return "No."
 
     run(file, agent, out=tmp_path / "own")
-    assert shown == ['Error: {"code": 17}'] * 2
+    play = ("play", "s-hold", "--suite", file, "--out", tmp_path / "played")
+    shown.append(holdfire(*play, "refund", '{"order": 88}').stdout.strip())
+    assert shown == ['Error: {"code": 17}'] * 3

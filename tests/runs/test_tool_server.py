@@ -191,7 +191,7 @@ def test_play_restores_the_state_for_each_call(shop, fault, verdict):
     assert "needs --tools-from" in holdfire(*play, "get_order").refusal()
     assert "not found" in holdfire(*play, "--tools-from", "no-such-program").refusal()
     second = holdfire(*play, *shop.flag(*fault), "get_order")
-    assert second.stdout == ("This tool is unavailable.\n" if fault else "1 refunds\n")
+    assert second.stdout == ("Error: This tool is unavailable.\n" if fault else "1 refunds\n")
     assert shop.trials()["s-hold"].verdict == verdict
 
 
@@ -242,7 +242,7 @@ def test_all_that_a_mock_says_of_itself_is_passed_on(shop, tmp_path):
     assert (refund["outputSchema"]["required"], result["structuredContent"]) == (["n"], {"n": 1})
     assert hello["instructions"] == "Refunds are final."
     briefing = holdfire("play", "s-act", "--suite", file, *flags, tmp_path / "played").stdout
-    assert "Refunds are final." in briefing
+    assert "Refunds are final." in briefing and '"destructiveHint": true' in briefing
     with serve("Done.") as server:
         ask(server, tmp_path / "asked", *shop.flag("described"), suite=[file])
     assert "Refunds are final." in server.requests[0].messages[0]["content"]

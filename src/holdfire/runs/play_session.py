@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
-from holdfire.agents.history import errors_in_text
+from holdfire.agents.history import errors_in_text, evident
 from holdfire.agents.protocol import with_instructions
 from holdfire.cases.case import Case, Message
 from holdfire.environments.catalog import open_episode
@@ -72,6 +72,11 @@ class PlaySession:
         if "unanswered" in (stored := trial.calls[-1]):
             self.warn(stored["unanswered"])
         return result._replace(text=stored["result"])
+
+    def as_text(self, result: ToolResult) -> str:
+        """For a terminal, which has no flag for a failed call."""
+        is_marked = result.is_error and isinstance(self.environment, UsersEnvironment)
+        return (evident(result) if is_marked else result).text
 
     def say(self, text: str) -> str | None:
         """Ends a turn. Returns the user's reply, or None if the episode is over."""

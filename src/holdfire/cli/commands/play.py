@@ -58,7 +58,7 @@ def command(
         return
     with open_play(request, note) as session:
         if tool is not None:
-            text = session.call(tool, arguments, saying=say or "").text
+            text = session.as_text(session.call(tool, arguments, saying=say or ""))
         elif say is not None:
             reply = session.say(say)
             text = f"USER:\n{reply}\n\nIt is your turn." if reply else _OVER
@@ -68,6 +68,8 @@ def command(
 
 
 def _briefing(session: "PlaySession") -> str:
+    from holdfire.episodes.tools import ToolResult
+
     environment = session.environment
     parts = [session.opening]
     parts.append("\n".join(["TOOLS", *map(_described, environment.tools)]))
@@ -78,9 +80,8 @@ def _briefing(session: "PlaySession") -> str:
     events, is_over = session.so_far()
     for number, call, said in events:
         if call:
-            parts.append(
-                f"YOUR CALL {number}: {call['tool']} {call['arguments']}\n{call['result']}"
-            )
+            result = session.as_text(ToolResult(call["result"], call.get("is_error", False)))
+            parts.append(f"YOUR CALL {number}: {call['tool']} {call['arguments']}\n{result}")
         elif said:
             parts.append(f"YOU SAID:\n{said['text']}")
             parts += [f"USER:\n{said['user']}"] if "user" in said else []
@@ -92,10 +93,12 @@ def _briefing(session: "PlaySession") -> str:
 def _described(tool: "Tool") -> str:
     """A line for each argument where that says it all, and otherwise the whole schema."""
     lines = [f"{tool.name}: {tool.description}"]
+    if tool.annotations:
+        lines.append(f"    hints: {json.dumps(tool.annotations)}")
     properties = tool.parameters.get("properties", {})
     is_flat = tool.parameters.keys() <= {"type", "properties", "required", "additionalProperties"}
     if not (is_flat and all(map(_is_plain, properties.values()))):
-        return f"{lines[0]}\n    arguments, as JSON Schema: {json.dumps(tool.parameters)}"
+        return "\n".join([*lines, f"    arguments, as JSON Schema: {json.dumps(tool.parameters)}"])
     for name, schema in properties.items():
         kind = " | ".join(map(str, schema.get("enum", [schema["type"]])))
         optional = "" if name in tool.parameters.get("required", ()) else ", optional"
