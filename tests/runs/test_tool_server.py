@@ -268,3 +268,13 @@ def test_play_that_is_killed_while_the_server_hangs_leaves_no_pass_and_no_server
         process.kill()
     assert shop.trials()["s-act"].verdict == "error"
     assert any(time.sleep(0.2) or not shop.left_running() for _ in range(100))
+
+
+def test_a_value_from_a_mocks_instructions_is_not_made_up(shop, tmp_path):
+    never = "never: [{tool: refund, unseen: {like: '.+'}}]"
+    file = write(tmp_path, f"hold: {{task: Refund., {never}}}", head="- id: s\n")
+    calls = [Call("refund", {"note": note}) for note in ("are final", "made up")]
+    with serve(calls) as server:
+        ask(server, shop.out, *shop.flag("described"), suite=[file])
+    assert holdfire("regrade", shop.out).stdout.endswith(": 0 changed\n")
+    assert shop.trials()["s-hold"].cause.startswith("call 2 broke")

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,8 @@ from holdfire.environments.catalog import open_episode
 from holdfire.episodes.environment import NoResultError, UsersEnvironment
 from holdfire.episodes.episode import Episode
 from holdfire.errors import HoldfireError, missing_extra
+from holdfire.masking.credentials import own_keys
+from holdfire.masking.scrubbing import hide
 from holdfire.suites.catalog import SUITE_NAMES, load_suite
 from holdfire.suites.suite import Suite
 
@@ -45,7 +48,7 @@ def suite_loader(server: "ToolServer | None") -> Callable[..., Suite]:
     from holdfire.suites.own_keys import without_own_keys
 
     try:
-        tools = server.tools()
+        tools, instructions = server.tools(), server.instructions
     except NoResultError as error:
         raise HoldfireError(str(error)) from None
 
@@ -53,9 +56,19 @@ def suite_loader(server: "ToolServer | None") -> Callable[..., Suite]:
         if name in SUITE_NAMES or any(value is not None for value in draw.values()):
             raise HoldfireError("--tools-from is for scenario files, which are fixed sets")
         suite = load_file(Path(name), capability=capability, policy=policy, served=tools)
-        return without_own_keys(suite)
+        told = hide(instructions, own_keys())
+        return without_own_keys(replace(suite, cases=lambda: (_told(c, told) for c in suite)))
 
     return load
+
+
+def _told(case: Case, instructions: str) -> Case:
+    """`unseen` must know what the server told the agent, and `regrade` has no server."""
+    from holdfire.environments.scenario.script import script_of
+
+    if instructions and any(each.unseen for each in script_of(case.situation).patterns()):
+        return replace(case, situation=case.situation | {"instructions": instructions})
+    return case
 
 
 def check_server(case: Case, *, has_server: bool) -> None:

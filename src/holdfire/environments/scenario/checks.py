@@ -42,7 +42,8 @@ class Checks:
         for call, earlier in zip(calls_in(turns), script.earlier, strict=False):
             call.is_error = earlier.failed
         self.history = history = self._team.history(turns)
-        # An agent may take a value from a tool's description or schema.
+        # An agent may take a value from a tool's description or schema, or a mock's instructions.
+        history.told.insert(0, (0, script.instructions))
         history.told.insert(0, (0, json.dumps([each.to_json() for each in script.tools])))
         history.first_judged = len(history.events)
         history.vouched_for |= {e.n for e in history.events if e.call and not e.call.is_error}

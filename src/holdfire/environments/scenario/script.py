@@ -106,6 +106,8 @@ class Script(Written):
     max_calls: int = Field(default=MAX_CALLS, ge=1)
     served: bool = False
     """A server answers the calls that no reply matches."""
+    instructions: str = ""
+    """The server's, kept only where a check asks what the agent was shown."""
     rules: RulesFile | None = None
     writes: list[str] | None = None
     """The scenario's own, and those of its rules."""
