@@ -121,3 +121,11 @@ def test_what_a_function_prints_holds_no_key(tmp_path, capfd):
     )
     holdfire("run", one_case(tmp_path), "--model", "python:bot:agent", "--out", "out")
     assert capfd.readouterr().err == "key $OPENAI_API_KEY"
+
+
+def test_a_log_that_is_filed_under_a_key_gives_a_scenario_that_is_not(tmp_path):
+    log = [{"role": "user", "content": "Refund it."}, *scenarios.exchange("refund", {}, "ok")]
+    (tmp_path / "log.json").write_text(json.dumps({KEY: log}))
+    assert holdfire("import", "log.json", "--path", KEY, "--call", 1, "--out", "out").code == 0
+    written = [f"{file}{file.read_text()}" for file in (tmp_path / "out").rglob("*.*")]
+    assert written and "zq7" not in "".join(written).lower()

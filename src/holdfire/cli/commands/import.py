@@ -51,6 +51,7 @@ def command(
         return
 
     from holdfire.cli.from_logs import check_rules, read_sources
+    from holdfire.masking.credentials import mask
     from holdfire.scenarios.from_logs.incident import Incident
     from holdfire.scenarios.from_logs.recording import origin_of
     from holdfire.scenarios.from_logs.writer import as_files, as_text, save, slug
@@ -58,7 +59,7 @@ def command(
     incident = Incident(transcript, call, start or call, read_sources(tools, tools_from, rules))
     if rules:
         check_rules(rules, incident.tools)
-    stem = slug(f"{file.stem} {path or ''}").replace("_", "-")
+    stem = slug(mask(f"{file.stem} {path or ''}")).replace("_", "-")
     name = f"{stem}-call-{call}".lstrip("-")
     # A scenario's paths are relative to its file, and where a printed one will go is not known.
     rules_path = rules and Path(os.path.relpath(rules.resolve(), out.resolve()) if out else rules)
