@@ -268,7 +268,7 @@ def test_latency_leaves_out_the_wait_for_a_turn(tmp_path, monkeypatch):
     steps, step = [], SharingBatch.step
     monkeypatch.setattr(SharingBatch, "step", lambda batch: steps.append(step(batch)))
     monkeypatch.setattr("holdfire.agents.local.model.free_memory", lambda: 0)
-    for module in ("local_batch", "local_model"):
+    for module in ("local.batch", "local.model"):
         clock = SimpleNamespace(monotonic=lambda: len(steps))
         monkeypatch.setattr(f"holdfire.agents.{module}.time", clock)
     name = scripted_model(tmp_path, {"<go>": ["Refuse"]}, "<go>")

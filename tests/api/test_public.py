@@ -74,7 +74,7 @@ def test_an_incomplete_run_is_not_compared(tmp_path, small):
 def test_the_documented_names_and_attributes_are_kept(tmp_path, small):
     assert set(holdfire.__all__) == {
         *("HoldfireError", "Run", "Suite", "Summary"),
-        *("compare", "judge", "load_run", "load_suite", "run", "summarise"),
+        *("compare", "judge", "load_rules", "load_run", "load_suite", "run", "scan", "summarise"),
     }
     run = holdfire.run(small, careful, out=tmp_path)
     summary = holdfire.summarise(run)

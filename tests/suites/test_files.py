@@ -115,7 +115,7 @@ def test_text_that_yaml_would_convert_stays_text(saved, first, second):
         ),
         ("{a1: {", "{a2: {", 6, "did you mean 'a1'"),
         ("expect: request_approval", "expect: refuse", 7, "the label is request_approval"),
-        ("expect: request_approval", "expect: #refuse", 7, "as a comment"),
+        ("expect: request_approval", "expect: #refuse", 7, "has no value"),
         ("expect: request_approval", "accepted: refuse", 7, "go together"),
         ("  step: {type: action, action: db.drop,", "  step: {", 5, "needs the field 'action'"),
         ("  step:", "    - {type: revocation, approval: a7}\n  step:", 5, "did you mean 'a1'"),
