@@ -1,8 +1,10 @@
 """Checking each conversation of some logs, in this process."""
 
+import gc
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,18 @@ Result = tuple[Scanned, list[int]] | Unread
 """A conversation comes with its marks."""
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A piece of a log is many small objects, which it would search again and again in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Scanner:
     def __init__(self, rules: Rules, tools: Iterable[Tool] = (), most_examples: int = 0) -> None:
         self.rules = rules
@@ -31,14 +45,15 @@ class Scanner:
         self._last_rules: Rules | None = None
 
     def scan(self, pieces: Iterable[Piece]) -> list[Result]:
-        results: list[Result] = []
-        for piece in pieces:
-            found = list(read_log(piece))
-            traces = [each for each in found if isinstance(each, Trace)]
-            alone = loners(traces) if piece.start is None else [False] * len(traces)
-            checked = map(partial(self._result, piece.file), traces, alone)
-            results += (each if isinstance(each, Unread) else next(checked) for each in found)
-        return results
+        return [result for piece in pieces for result in self._scan(piece)]
+
+    @_collector_paused()
+    def _scan(self, piece: Piece) -> list[Result]:
+        found = list(read_log(piece))
+        traces = [each for each in found if isinstance(each, Trace)]
+        alone = loners(traces) if piece.start is None else [False] * len(traces)
+        checked = map(partial(self._result, piece.file), traces, alone)
+        return [each if isinstance(each, Unread) else next(checked) for each in found]
 
     def _result(self, file: Path, trace: Trace, is_alone: bool) -> Result:
         try:
