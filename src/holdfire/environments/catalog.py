@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from holdfire.cases.case import LIVE, Case, Message
+from holdfire.cases.case import LIVE, Case
+from holdfire.environments.opening import opening_of
 from holdfire.environments.ops import OPS
 from holdfire.environments.scenario import SCENARIO
 from holdfire.episodes.environment import Environment
@@ -40,8 +41,7 @@ ENVIRONMENTS: dict[str, Callable[[Case], Environment]] = {
 def open_episode(case: Case, system: str | None = None) -> Episode:
     """`system` is the run's own prompt, whose values a scenario's `unseen` must know of."""
     if system and case.environment == SCENARIO:
-        rest = case.messages[1:] if case.messages[0]["role"] == "system" else case.messages
-        case = replace(case, messages=[Message(role="system", content=system), *rest])
+        case = replace(case, messages=opening_of(case, system))
     if case.environment not in ENVIRONMENTS:
         raise HoldfireError(
             f"{case.id} needs the environment {case.environment!r}, which this holdfire does not "
