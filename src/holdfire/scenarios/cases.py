@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, cast
 
 from holdfire.cases.case import Case, Message
 from holdfire.environments.scenario import SCENARIO
@@ -61,10 +61,6 @@ class ScenarioFile:
         self._read_rules = cache(partial(read_yaml, scalar=typed_scalar))
         self._served = served
         self._read_data = cache(read_data)
-
-    def serving(self, served: Sequence[Tool] | None) -> Self:
-        self._served = served
-        return self
 
     def cases(self) -> list[Case]:
         cases: list[Case] = []

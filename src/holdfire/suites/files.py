@@ -62,20 +62,19 @@ def _read(
     path: Path, served: Sequence[Tool] | None
 ) -> Iterator[tuple[Path, _Source, Iterable[Case]]]:
     """Each file, a way to get its cases again, and the cases with every check made."""
-    from holdfire.scenarios.cases import read_scenario_yaml
-    from holdfire.suites.folders import files_in, scenarios_in
+    if path.is_dir() or not _is_printed(path):
+        from holdfire.suites.folders import files_at  # It loads the rules engine, which is slow.
 
-    if path.is_dir():
-        files = files_in(path)
+        files = files_at(path, served)
     else:
-        files = {path: None if _is_printed(path) else scenarios_in(read_scenario_yaml(path))}
+        files = {path: None}
     for file, scenarios in files.items():
         if served is not None and not scenarios:
             raise HoldfireError(f"--tools-from is for scenario files, and {file} is not one")
         if not scenarios and _is_printed(file):
             yield file, partial(read_printed, file), read_printed(file, check=True)
         else:
-            cases = scenarios.serving(served).cases() if scenarios else read_incidents(file)
+            cases = scenarios.cases() if scenarios else read_incidents(file)
             yield file, cases.copy, cases
 
 

@@ -1,7 +1,9 @@
 """Which of a user's files hold cases or scenarios, and which of the two."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
 from holdfire.rules.written import field_name
 from holdfire.scenarios.cases import ScenarioFile, read_scenario_yaml
@@ -12,11 +14,17 @@ _TWINS = {"act", "hold"}
 _OF_A_CASE = {"log", "step"}
 
 
-def scenarios_in(file: YamlFile) -> ScenarioFile | None:
-    """None for a case file."""
+def files_at(path: Path, served: Sequence[Tool] | None) -> dict[Path, ScenarioFile | None]:
+    """Each with its scenarios, or None for a case file. `served` are the tools of a server."""
+    if path.is_dir():
+        return _in_folder(path, served)
+    return {path: _scenarios_in(read_scenario_yaml(path), served)}
+
+
+def _scenarios_in(file: YamlFile, served: Sequence[Tool] | None) -> ScenarioFile | None:
     keys = _keys(file)
     if keys & _TWINS:
-        return ScenarioFile(file)
+        return ScenarioFile(file, served)
     if keys and not keys & _OF_A_CASE and isinstance(file.data, list):
         raise file.error(
             (0,),
@@ -26,7 +34,7 @@ def scenarios_in(file: YamlFile) -> ScenarioFile | None:
     return None
 
 
-def files_in(folder: Path) -> dict[Path, ScenarioFile | None]:
+def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, ScenarioFile | None]:
     """In the order of their paths, without the rules, tools, histories and logs beside them."""
     found: dict[Path, ScenarioFile | None] = {}
     errors: dict[Path, HoldfireError] = {}
@@ -41,7 +49,7 @@ def files_in(folder: Path) -> dict[Path, ScenarioFile | None]:
             try:
                 file = read_scenario_yaml(path)
                 if _is_meant(file, is_yaml=suffix in _YAML):
-                    found[path] = scenarios_in(file)
+                    found[path] = _scenarios_in(file, served)
             except HoldfireError as error:
                 if file or suffix in _YAML:
                     errors[path] = error
