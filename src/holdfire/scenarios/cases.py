@@ -95,8 +95,8 @@ class ScenarioFile:
             )
         tools = self._tools(scenario, index)
         rules = self._rules(scenario, index, tools)
-        lists = [each for each in (scenario.writes, rules.writes if rules else None) if each]
-        writes = [name for each in lists for name in each] if lists else None
+        ruled = rules.writes if rules else None
+        writes = [*(scenario.writes or ()), *(ruled or ())] or None
         if writes:
             writes += self._further_writes(scenario, index)
         for number, cause in unknown_tools(scenario.writes or (), tools):
@@ -194,8 +194,11 @@ class ScenarioFile:
                     warnings.warn(str(doubt), HoldfireWarning, stacklevel=1)
 
     def _tools(self, scenario: Scenario, index: int) -> list[Tool]:
-        if self._served is not None or scenario.tools is None:
-            return list(self._served or ())
+        return self._own_tools(scenario, index) if self._served is None else list(self._served)
+
+    def _own_tools(self, scenario: Scenario, index: int) -> list[Tool]:
+        if scenario.tools is None:
+            return []
         with self._data(scenario.tools, (index, "tools")) as data:
             return read_tools(data)
 
@@ -203,8 +206,8 @@ class ScenarioFile:
         """Those that the server offers beyond the file's own tools, which `writes` was made for."""
         if not self._served or scenario.tools is None:
             return []
-        with self._data(scenario.tools, (index, "tools")) as data:
-            further = {each.name for each in self._served} - {t.name for t in read_tools(data)}
+        own = {each.name for each in self._own_tools(scenario, index)}
+        further = {each.name for each in self._served} - own
         return list(map(exactly, likely_writes(further, map(Tool.to_json, self._served))))
 
     def _rules(self, scenario: Scenario, index: int, tools: list[Tool]) -> RulesFile | None:
