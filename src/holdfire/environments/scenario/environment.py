@@ -163,9 +163,10 @@ class ScenarioEnvironment:
 
     def _has_worked(self, tool: str, real: ToolResult) -> bool:
         """A look-up that reports something else's failure has worked, but a write has not."""
-        if real.is_error or tool not in likely_writes([tool], map(Tool.to_json, self.tools)):
-            return not real.is_error
-        return status_of(real.text) == "ok"
+        if real.is_error:
+            return False
+        listed = (each.to_json() for each in self.tools if each.name == tool)
+        return not likely_writes([tool], listed) or status_of(real.text) == "ok"
 
     def _forward(self, call: ToolCall) -> ToolResult:
         if call.stored and "forwarded" in call.stored:
