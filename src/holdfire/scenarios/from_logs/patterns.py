@@ -36,6 +36,8 @@ class Patterns:
         self._tools = {tool.name: tool for tool in tools}
         listed = (list(tool.parameters.get("properties", ())) for tool in tools)
         self._sole_arguments = {keys[0] for keys in listed if len(keys) == 1}
+        self._loose: dict[RecordedCall, Fields] = {}
+        """Making one is slow, and an import asks for a write's at every later look-up."""
 
     def exact(self, call: RecordedCall) -> Fields:
         """An argument that the schema rules out is left out, or the file would be refused."""
@@ -51,9 +53,11 @@ class Patterns:
 
     def loose(self, call: RecordedCall) -> Fields:
         """Without free text and idempotency keys, which an agent makes up anew each time."""
-        given = self.exact(call).get("with", {})
-        kept = {key: value for key, value in given.items() if not _NONCE.search(key)}
-        return pattern_for(call.name, _without_prose(kept, self._shape(call.name)))
+        if call not in self._loose:
+            given = self.exact(call).get("with", {})
+            kept = {key: value for key, value in given.items() if not _NONCE.search(key)}
+            self._loose[call] = pattern_for(call.name, _without_prose(kept, self._shape(call.name)))
+        return self._loose[call]
 
     def ids(self, call: RecordedCall) -> dict[str, str]:
         """The arguments that say which record it is about, with the text that names each.
