@@ -150,9 +150,11 @@ class Incident:
 
     def _stale_look_ups(self) -> list[str]:
         """Tools that were read in the history, before a write that may have changed the answer."""
+        if self._sources.mock:
+            return []
         read = {call.name for call in calls_in(self._history) if call.name in self._offered}
         answered = {call.name for call, _ in self._replay.replies(self._answerable())}
-        return [] if self._sources.mock else sorted(read - answered - {*self._writes})
+        return sorted(read - answered - {*self._writes})
 
     def _other_writes(self) -> list[RecordedCall]:
         """One that failed after the mistake, or that repeats it, is not taken for a right one."""
