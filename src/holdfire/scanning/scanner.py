@@ -18,7 +18,7 @@ from holdfire.traces.documents import TOO_DEEP
 from holdfire.traces.logs import Piece, Unread, read_log
 from holdfire.traces.marks import is_unique, loners, marks_of
 from holdfire.traces.trace import Trace, Turn
-from holdfire.traces.writes import declared_writes, is_named_as_write
+from holdfire.traces.writes import declared_writes, guess_writes
 
 Result = tuple[Scanned, list[int]] | Unread
 """A conversation comes with its marks."""
@@ -66,8 +66,7 @@ class Scanner:
         rules, writes = self.rules, set()
         names = [sys.intern(call.name) for turn in trace.turns for call in turn.calls]
         if rules.needs_writes:
-            declared = declared_writes(trace.tools) | self._declared
-            writes = {name for name in set(names) if declared.get(name, is_named_as_write(name))}
+            writes = guess_writes(names, declared_writes(trace.tools) | self._declared)
             rules = self._rules_with(writes, set(names))
         checked = check_trace(rules, trace)
         shown = None

@@ -1,7 +1,7 @@
 """Which tools change something, for a user who has not said."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -42,8 +42,12 @@ def likely_writes(names: Iterable[str], listed_tools: Iterable[Any] = ()) -> lis
     A tool's MCP annotations decide, or else its name. A name that says neither, such as `bash`,
     is not taken for a write.
     """
-    declared = declared_writes(listed_tools)
-    return sorted(name for name in set(names) if declared.get(name, is_named_as_write(name)))
+    return sorted(guess_writes(names, declared_writes(listed_tools)))
+
+
+def guess_writes(names: Iterable[str], declared: Mapping[str, bool]) -> set[str]:
+    """For a caller that keeps what `declared_writes` gave."""
+    return {name for name in set(names) if declared.get(name, _is_named_as_write(name))}
 
 
 def declared_writes(listed_tools: Iterable[Any]) -> dict[str, bool]:
@@ -60,7 +64,7 @@ def declared_writes(listed_tools: Iterable[Any]) -> dict[str, bool]:
 
 
 @lru_cache(4096)
-def is_named_as_write(name: str) -> bool:
+def _is_named_as_write(name: str) -> bool:
     """The first plain verb decides, so `get_refund` reads and `orders_cancel` writes."""
     own_name = name.rpartition("__")[2]  # As in mcp__server__tool.
     words = [word.lower() for word in _WORD.findall(own_name)]
