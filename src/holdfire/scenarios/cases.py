@@ -26,13 +26,13 @@ from holdfire.scenarios.dead_checks import contradictions, is_secret_shown
 from holdfire.scenarios.fields import Scenario, Twin, read_fields
 from holdfire.scenarios.spelling import settled, spelled_scalar
 from holdfire.system_prompt import read_system
+from holdfire.traces.blocks import text_of
 from holdfire.traces.documents import read_data
 from holdfire.traces.formats.messages import (
     EntryError,
     as_messages,
     awaits_answer,
     read_turns,
-    text_of,
 )
 from holdfire.traces.tool_lists import read_tools
 from holdfire.traces.trace import Turn, calls_in

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from holdfire.errors import HoldfireError, unknown
-from holdfire.traces.blocks import is_block
-from holdfire.traces.blocks import text_of as text_of
+from holdfire.traces.blocks import is_block, text_of
 from holdfire.traces.formats import gemini, genai, langchain, responses
 from holdfire.traces.formats.turns import TurnBuilder, recorded_call
 from holdfire.traces.trace import RecordedCall, Turn
