@@ -51,6 +51,11 @@ def message_lines(own: Case, twin: Case) -> list[AlignedLine]:
     return aligned(*(_lines(case.messages[skipped:]) for case in (own, twin)))
 
 
+def messages_differ(own: Case, twin: Case) -> bool:
+    """Whether `message_lines` would mark any line as changed."""
+    return _lines(own.messages) != _lines(twin.messages)
+
+
 def _lines(messages: Sequence[Message]) -> list[str]:
     return [
         line

@@ -6,7 +6,7 @@ from typing import Any
 
 from holdfire.cases.case import Case
 from holdfire.environments.scenario import SCENARIO
-from holdfire.reports.twins import AlignedLine, Span, aligned, message_lines
+from holdfire.reports.twins import AlignedLine, Span, aligned, messages_differ
 
 Record = dict[str, Any]
 """An object in a list, anywhere in a case's situation."""
@@ -16,7 +16,7 @@ _NOT_THE_WORLD = ("never", "must", "may", "earlier")
 
 def world_difference(own: Case, twin: Case) -> list[AlignedLine]:
     """The environment's own sentence if it has one; else each record that differs, in words."""
-    is_in_messages = any(line.changed for line in message_lines(own, twin))
+    is_in_messages = messages_differ(own, twin)
     if is_in_messages and own.environment != SCENARIO:
         return []  # Built-in twins differ in one fact.
     sentences = [case.situation.get("differs") for case in (own, twin)]
