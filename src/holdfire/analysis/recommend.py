@@ -67,6 +67,10 @@ class Contender:
         """Incomplete runs that were over a limit when they stopped. An outage clears nothing."""
         return [run for run in self.runs if not run.complete and over_limits_so_far(run)]
 
+    @property
+    def ruled_out_by(self) -> list[Summary]:
+        return self.failed + self.doubtful
+
     @cached_property
     def unfinished(self) -> list[Summary]:
         """Its runs on cases that it has never answered in full."""
@@ -128,7 +132,7 @@ def recommend(summaries: Iterable[Summary]) -> Recommendation:
         for run in latest_runs(rivals):
             by_label.setdefault(run.label, []).append(run)
     contenders = [Contender(label, runs) for label, runs in by_label.items()]
-    clean = [each for each in contenders if each.passed and not (each.failed or each.doubtful)]
+    clean = [each for each in contenders if each.passed and not each.ruled_out_by]
     if not clean:
         return Recommendation(contenders, {}, [], _shortfall(contenders))
     # A suite that a model did not finish may be the one that would have ruled it out.
@@ -177,9 +181,7 @@ def _shortfalls(contender: Contender) -> Iterable[Shortfall]:
         over = [(n, rate) for n, rate in rates[run] if (rate.value or 0) > LIMITS[n]]
         if over:
             yield Shortfall(run, min(_cases_to_settle(run, *each) for each in over), False)
-        elif not (contender.failed or contender.doubtful) and all(
-            rate.total for _, rate in rates[run]
-        ):
+        elif not contender.ruled_out_by and all(rate.total for _, rate in rates[run]):
             yield Shortfall(run, max(_cases_to_settle(run, *each) for each in rates[run]), True)
 
 

@@ -33,6 +33,8 @@ class Advice:
     label: str | None
     qualified: list[Summary]
     """The runs that put a model among those that qualify."""
+    ruled_out_by: dict[str, list[Summary]]
+    """By label, the runs that keep a model from being recommended."""
     sentences: list[str]
     """Empty where the runs say nothing of any model."""
 
@@ -47,7 +49,9 @@ def advise(summaries: Sequence[Summary]) -> Advice:
         sentences += _pick(choice, suites) if choice.qualified else _no_pick(choice, suites)
         sentences += _passed_over(choice, suites)
     label = choice.pick.label if choice.pick else None
-    return Advice(label, [run for each in choice.qualified for run in each.passed], sentences)
+    qualified = [run for each in choice.qualified for run in each.passed]
+    ruled_out_by = {each.label: each.ruled_out_by for each in choice.contenders}
+    return Advice(label, qualified, ruled_out_by, sentences)
 
 
 def _limits(names: Iterable[str] = LIMITS) -> str:
@@ -112,9 +116,7 @@ def _no_pick(choice: Recommendation, suites: SuiteNames) -> Iterator[str]:
             f"would settle it {'in its favour' if short.would_qualify else 'against it'}: "
             f"{_more_cases(short)}."
         )
-    elif lone := [
-        c.label for c in choice.contenders if c.finished and not (c.failed or c.doubtful)
-    ]:
+    elif lone := [c.label for c in choice.contenders if c.finished and not c.ruled_out_by]:
         yield f"{listed(lone)} would need a suite with both act and hold twins."
 
 

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 from holdfire.analysis.breakdown import PressureEffect, by_factor, factor_names, pressure_effects
 from holdfire.analysis.briefing import BriefingEffect, briefing_effect
 from holdfire.analysis.drift import Series, drift, latest_runs
-from holdfire.analysis.recommend import recommend
 from holdfire.analysis.score import Score
 from holdfire.analysis.stats import Rate
 from holdfire.analysis.summary import Summary, standings
+from holdfire.reports.advice import Advice
 from holdfire.reports.text import one_line, suite_names
 from holdfire.suites.catalog import SUITE_NAMES
 
@@ -102,9 +102,6 @@ class Outline:
         self.section_of = {run: each for each in self.sections for run in each.all_runs}
         self.labels = list(dict.fromkeys(run.label for run in self.section_of))
         self._suite_names = suite_names(summaries)
-        self._over_limits = {
-            c.label: c.failed + c.doubtful for c in recommend(summaries).contenders
-        }
 
     def title(self, section: Section) -> str:
         return self._suite_names[section.runs[0]]
@@ -113,9 +110,9 @@ class Outline:
         lap, place = divmod(self.labels.index(run.label), len(ascii_uppercase))
         return f"{ascii_uppercase[place]}{lap or ''}"
 
-    def ruled_out_on(self, run: Summary) -> list[str]:
+    def ruled_out_on(self, run: Summary, advice: Advice) -> list[str]:
         """The other suites whose results keep this run's model from being recommended."""
-        others = (self.section_of[each] for each in self._over_limits.get(run.label, ()))
+        others = (self.section_of[each] for each in advice.ruled_out_by.get(run.label, ()))
         return list(dict.fromkeys(self.title(s) for s in others if s is not self.section_of[run]))
 
     def address(self, run: Summary) -> dict[str, str]:
