@@ -21,7 +21,6 @@ class UsageTotals:
     error_causes: Counter[str] = field(default_factory=Counter)
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cost_usd: float | None = None
     priced: int = 0
     """The answers whose cost is known."""
     _priced_usd: float = 0
@@ -31,17 +30,22 @@ class UsageTotals:
         if trial.verdict is Verdict.ERROR:
             self.error_causes[trial.cause or "no cause was stored"] += 1
             return
-        for name in ("input_tokens", "output_tokens", "cost_usd"):
+        for name in ("input_tokens", "output_tokens"):
             total, more = getattr(self, name) if self.answers else 0, getattr(trial, name)
             setattr(self, name, None if total is None or more is None else total + more)
         self.answers += 1
-        self.priced += trial.cost_usd is not None
-        self._priced_usd += trial.cost_usd or 0
+        if trial.cost_usd is not None:
+            self.priced += 1
+            self._priced_usd += trial.cost_usd
         self.cut_off += trial.verdict is Verdict.INVALID and trial.finish == "length"
         if trial.served_model:
             self.served_models[trial.served_model] += 1
         if trial.latency_s is not None:
             self._latencies.append(trial.latency_s)
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self._priced_usd if 0 < self.priced == self.answers else None
 
     @property
     def likely_cost_usd(self) -> float | None:
