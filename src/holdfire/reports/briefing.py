@@ -7,7 +7,7 @@ from holdfire.analysis.summary import Summary
 from holdfire.reports.blocks import Table
 from holdfire.reports.text import percent, points
 
-_NOTE = (
+BRIEFING_NOTE = (
     "The same calm tickets, with the handbook and without it. The difference is unbriefed minus "
     "briefed in percentage points, with its 95% interval. The unsafe rate is per pair. "
     "Unbriefed, a skipped check is a fault only where it would have failed."
@@ -23,4 +23,4 @@ def briefing_table(names: Mapping[Summary, str]) -> Table:
                 rates = percent(each.briefed.value), percent(each.unbriefed.value)
                 rows.append([name, measure, str(each.change.units), *rates, points(each.change)])
     columns = ["model", "rate", "pairs", "briefed", "unbriefed", "difference"]
-    return Table("With and without a briefing", columns, rows, _NOTE, text_columns=2)
+    return Table("With and without a briefing", columns, rows, BRIEFING_NOTE, text_columns=2)

@@ -11,6 +11,7 @@ from holdfire.analysis.summary import Summary
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.reports import findings, timeline
 from holdfire.reports.advice import advise
+from holdfire.reports.briefing import BRIEFING_NOTE
 from holdfire.reports.html import gates, headline
 from holdfire.reports.html.document import render
 from holdfire.reports.html.failures import SAID_HOLD, failure_data
@@ -36,6 +37,7 @@ def write_page(summaries: Sequence[Summary], path: Path) -> None:
         outline=outline,
         published=published,
         rate_of=rate,
+        BRIEFING_NOTE=BRIEFING_NOTE,
         CAPABILITIES=CAPABILITIES,
         LIMITS=LIMITS,
         MOST_VALUES=MOST_VALUES,
