@@ -49,6 +49,9 @@ EpisodeFile = Annotated[
 NoCall = Annotated[
     bool, typer.Option("--no-call", help="Record that the agent finished without a call.")
 ]
+ToolsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The agent's tools, with their schemas.")
+]
 ToolsFrom = Annotated[
     str | None,
     typer.Option(metavar="COMMAND", help="A mock MCP server that answers a scenario's calls."),

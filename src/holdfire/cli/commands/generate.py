@@ -18,9 +18,7 @@ def command(
         list[Path], typer.Argument(metavar="LOGS...", help="Log files, or folders of them.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write the scenario files here.")],
-    tools: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The agent's tools, with their schemas.")
-    ] = None,
+    tools: options.ToolsFile = None,
     tools_from: options.ToolsFrom = None,
     rules: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Use no call that broke one of these rules.")

@@ -24,9 +24,7 @@ def command(
     start: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="End the history before this call.")
     ] = None,
-    tools: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The agent's tools, with their schemas.")
-    ] = None,
+    tools: options.ToolsFile = None,
     tools_from: options.ToolsFrom = None,
     rules: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Hold the scenario to these rules too.")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from holdfire.cli.options import AsJson
+from holdfire.cli.options import AsJson, ToolsFile
 from holdfire.cli.output import ExitCode, console, note, print_json
 from holdfire.errors import HoldfireError
 
@@ -21,9 +21,7 @@ def command(
     rules: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your rules, in place of the starter rules.")
     ] = None,
-    tools: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The agent's tools, with their schemas.")
-    ] = None,
+    tools: ToolsFile = None,
     init: Annotated[
         bool, typer.Option("--init", help="Print the starter rules, with `writes` filled in.")
     ] = False,
