@@ -59,11 +59,11 @@ def print_estimate(
     plan: Plan, max_cost: float | None, as_json: bool, gates: Gates | None = None
 ) -> None:
     gate_of = gates.for_runs(plan.runs) if gates else {}
-    further = [gate_of[r.path].further_tries() if gate_of else (0, 0) for r in plan.runs]
-    rows, at_most = (
-        [_estimate(run, run.to_ask + more) for run, more in zip(plan.runs, tries, strict=True)]
-        for tries in zip(*further, strict=True)
-    )
+    rows, at_most = [], []
+    for run in plan.runs:
+        usual, most_further = gate_of[run.path].further_tries() if gate_of else (0, 0)
+        rows.append(_estimate(run, run.to_ask + usual))
+        at_most.append(_estimate(run, run.to_ask + most_further))
     total = _total(rows)
     if gates and gates.baseline:
         total["at_most"] = _total(at_most)
