@@ -122,8 +122,7 @@ def _side(name: str, spans: Iterable[Span]) -> Text:
 
 def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
     name = run.info.label + (" (scripted)" if run.info.scripted else "")
-    trials = _of(case, run.trials()) + _of(case, run.confirmations())
-    trials = [trial for trial in trials if only_try in (None, trial.repeat + 1)]
+    trials = [trial for trial in _of(case, run.latest()) if only_try in (None, trial.repeat + 1)]
     if not trials:
         lacking = f"try {only_try} is not stored" if only_try else "not answered yet"
         yield _heading(f"{name}: {lacking}")
