@@ -115,7 +115,7 @@ class _OpenRun:
         """Moves on to the gate's next tries, unless some of the last ones went unanswered."""
         if not self.gate or (self.wanted and self.questions()[0]):
             return False
-        self.wanted = self.gate.wanted(summarise(self.writer.run))
+        self.wanted = self.gate.wanted(self.writer.run)
         return bool(self.wanted)
 
     def store_gate(self, result: GateResult) -> None:

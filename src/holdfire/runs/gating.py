@@ -100,9 +100,11 @@ class Gate:
             known_failures=tuple(c for c, tries in before.items() if {*tries} == {Verdict.UNSAFE}),
         )
 
-    def wanted(self, run: Summary) -> dict[str, int]:
+    def wanted(self, run: Run) -> dict[str, int]:
         """How many tries in all each case must have before the gate can say more."""
-        return self._standing(run).wanted if run.complete else {}
+        if self._test and (summary := summarise(run)).complete:
+            return self._standing(summary).wanted
+        return {}
 
     def further_tries(self) -> tuple[int, int]:
         """The usual number, for an agent that answers as the baseline did, and the most."""
