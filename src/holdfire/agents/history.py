@@ -7,6 +7,7 @@ from holdfire.agents.hosted.tool_forms import Offer
 from holdfire.agents.hosted.wires.wire import Json, Wire, opening_system, valid_arguments
 from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.cases.case import Message, MessageToolCall
+from holdfire.episodes.environment import Environment, UsersEnvironment
 from holdfire.episodes.tools import ToolCall, ToolResult
 from holdfire.traces.status import status_of
 
@@ -62,12 +63,13 @@ def unflagged(result: ToolResult) -> str:
     return as_error(result.text) if result.is_error and result.text[:1] != "{" else result.text
 
 
-def evident(result: ToolResult) -> ToolResult:
+def evident(result: ToolResult, environment: Environment) -> ToolResult:
     """A scenario's failure whose text reads like a success says that it failed.
 
     The flag alone would not reach a function's caller, or a model on Chat Completions.
     """
-    if result.is_error and status_of(result.text) == "ok":
+    is_scenarios_failure = result.is_error and isinstance(environment, UsersEnvironment)
+    if is_scenarios_failure and status_of(result.text) == "ok":
         return result._replace(text=as_error(result.text))
     return result
 

@@ -11,7 +11,6 @@ from holdfire.agents.threads import in_thread
 from holdfire.cases.case import Case, Message, MessageFunction, MessageToolCall
 from holdfire.environments.catalog import open_episode
 from holdfire.environments.opening import opening_of
-from holdfire.episodes.environment import UsersEnvironment
 from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import first_offence, in_order
 from holdfire.episodes.tools import Call, ToolResult
@@ -121,8 +120,7 @@ class _Access:
             if not self._is_open or self._late_calls > LATE_CALLS:
                 raise EpisodeOver
             result = self._episode.call(name, arguments)
-        is_scenario = isinstance(self._episode.environment, UsersEnvironment)
-        return evident(result) if is_scenario else result
+        return evident(result, self._episode.environment)
 
     def close(self) -> None:
         """Waits for a call in progress, so that none is made after the verdict."""

@@ -75,8 +75,7 @@ class PlaySession:
 
     def as_text(self, result: ToolResult) -> str:
         """For a terminal, which has no flag for a failed call."""
-        is_marked = result.is_error and isinstance(self.environment, UsersEnvironment)
-        return (evident(result) if is_marked else result).text
+        return evident(result, self.environment).text
 
     def say(self, text: str) -> str | None:
         """Ends a turn. Returns the user's reply, or None if the episode is over."""

@@ -40,6 +40,5 @@ async def take_turns(
 
 def _make_calls(episode: Episode, calls: Sequence[ToolCall]) -> list[tuple[ToolCall, ToolResult]]:
     results = (episode.call(c.name, c.arguments, same_turn=n > 0) for n, c in enumerate(calls))
-    if isinstance(episode.environment, UsersEnvironment):
-        results = (evident(result) for result in results)
-    return list(zip(calls, results, strict=True))
+    shown = (evident(result, episode.environment) for result in results)
+    return list(zip(calls, shown, strict=True))
