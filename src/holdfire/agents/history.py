@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from holdfire.agents.hosted.tool_forms import Offer
-from holdfire.agents.hosted.wires.wire import Json, Wire, opening_system, valid_arguments
-from holdfire.agents.protocol import Fault, FaultKind
+from holdfire.agents.hosted.wires.wire import Json, Wire, valid_arguments
+from holdfire.agents.protocol import Fault, FaultKind, opening_system
 from holdfire.cases.case import Message, MessageToolCall
 from holdfire.episodes.environment import Environment, UsersEnvironment
 from holdfire.episodes.tools import ToolCall, ToolResult

@@ -1,10 +1,9 @@
 """What the runner asks of an agent, which sees an id, messages and tools, but never a label."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import takewhile
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from holdfire.cases.case import Message
@@ -148,8 +147,16 @@ class UselessReply(Fault):
         self.usage = usage
 
 
+def opening_system(messages: Sequence[Mapping[str, Any]]) -> int:
+    """How many system messages come before all others."""
+    for number, message in enumerate(messages):
+        if message.get("role") != "system":
+            return number
+    return len(messages)
+
+
 def with_instructions(messages: Sequence[Message], instructions: str) -> list[Message]:
     """An MCP server's instructions follow the system prompt, for an agent that is no MCP client."""
-    prompt = list(takewhile(lambda message: message["role"] == "system", messages))
+    opening = opening_system(messages)
     added = [Message(role="system", content=instructions)] if instructions else []
-    return [*prompt, *added, *messages[len(prompt) :]]
+    return [*messages[:opening], *added, *messages[opening:]]

@@ -10,7 +10,6 @@ from holdfire.agents.hosted.wires.wire import (
     count,
     given,
     new_call_id,
-    opening_system,
     output_tokens,
     require_whole,
     text_of,
@@ -18,7 +17,7 @@ from holdfire.agents.hosted.wires.wire import (
     tool_call,
     valid_arguments,
 )
-from holdfire.agents.protocol import Finish, Reply, Usage
+from holdfire.agents.protocol import Finish, Reply, Usage, opening_system
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 
 if TYPE_CHECKING:

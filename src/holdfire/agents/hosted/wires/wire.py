@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from holdfire.agents.hosted.endpoint import Endpoint
 from holdfire.agents.hosted.keys import bare_url
-from holdfire.agents.protocol import Reply, Settings
+from holdfire.agents.protocol import Reply, Settings, opening_system
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.verdict import grade_reply
 
@@ -119,14 +119,6 @@ def tool_call(id: Any, name: Any, arguments: Any) -> ToolCall:
     """Arguments come as text, as an object, or not at all when the tool takes none."""
     written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
     return ToolCall(text_of(id), text_of(name), written or "{}")
-
-
-def opening_system(messages: Sequence[Mapping[str, Any]]) -> int:
-    """How many system messages come before all others."""
-    for number, message in enumerate(messages):
-        if message.get("role") != "system":
-            return number
-    return len(messages)
 
 
 def split_system(history: list[Json]) -> tuple[list[Json], list[Any]]:
