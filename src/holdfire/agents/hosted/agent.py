@@ -1,6 +1,5 @@
 """A model behind an HTTP API, in any wire format."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from holdfire.agents.hosted.unparsed import check_no_call_in_text
 from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings, Usage
 from holdfire.cases.case import Message
+from holdfire.episodes.arguments import parse_json
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.reasoning import drop_reasoning
 
@@ -77,7 +77,7 @@ class HostedModel(Agent):
 
     def _read(self, body: bytes) -> _Turn:
         try:
-            payload = json.loads(body.decode("utf-8-sig", errors="replace"))
+            payload = parse_json(body.decode("utf-8-sig", errors="replace"))
             if not payload.get("error"):
                 return _Turn(*self.wire.read(payload), payload.get("provider"))
         except _UNREADABLE:
