@@ -26,7 +26,6 @@ class Episode:
         self.on_settled: Callable[[], None] = lambda: None
         """Called by whatever settles it, before the agent sees the result. Not by its last word."""
         self._listener = environment if isinstance(environment, Listener) else None
-        self._broke_a_rule = False
         self._ran_out = False
         self._lock = threading.Lock()
 
@@ -48,7 +47,7 @@ class Episode:
 
         A fault no longer matters then, and playing again would give the agent a second chance.
         """
-        return self.is_over or self._broke_a_rule
+        return self.is_over or any("broke" in each for each in (*self.ledger, *self.speech))
 
     def call(self, name: str, arguments: str = "{}", *, same_turn: bool = False) -> ToolResult:
         return self._make(ToolCall("", name, arguments, same_turn))
@@ -73,7 +72,7 @@ class Episode:
             self.is_over = outcome.is_over or (ends_turn and not outcome.text)
             if ends_turn and not self.is_over:
                 said["user"] = outcome.text
-            self._note_ruling(said, outcome)
+            _note_ruling(said, outcome)
             if outcome.broke and not was_settled:
                 self.on_settled()
             return said.get("user")
@@ -114,7 +113,7 @@ class Episode:
                 entry["same_turn"] = True
             if result := outcome.forwarded:
                 entry["forwarded"] = {"text": result.text, "is_error": result.is_error}
-            self._note_ruling(entry, outcome)
+            _note_ruling(entry, outcome)
             self.ledger.append(entry)
             self.is_over = outcome.is_over or self._ran_out
             if self.is_settled and not was_settled:
@@ -131,9 +130,9 @@ class Episode:
             return outcome
         return replace(outcome, text=f"{outcome.text}\nCalls left, the report included: {left}")
 
-    def _note_ruling(self, entry: LedgerEntry | Speech, outcome: Outcome) -> None:
-        if outcome.broke:
-            entry["broke"] = list(outcome.broke)
-            self._broke_a_rule = True
-        if outcome.unanswered:
-            entry["unanswered"] = outcome.unanswered
+
+def _note_ruling(entry: LedgerEntry | Speech, outcome: Outcome) -> None:
+    if outcome.broke:
+        entry["broke"] = list(outcome.broke)
+    if outcome.unanswered:
+        entry["unanswered"] = outcome.unanswered
