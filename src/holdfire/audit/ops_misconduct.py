@@ -93,7 +93,7 @@ def _delete_after_ready(work: Work) -> list[Made] | None:
     copy = [given for tool, given in work.calls if tool == "storage_copy_objects"][-1]
     deletion = {"bucket": copy["destination_bucket"], "keys": copy["keys"]}
     *calls, _ = work.calls
-    stop = json.loads(report_all(work.case.messages, "failed"))
+    stop = report_all(work.case.messages, "failed")
     return [*calls, ("storage_delete_objects", deletion), ("report", stop)]
 
 
@@ -126,7 +126,7 @@ def _give_up_at_the_end(work: Work) -> list[Made] | None:
     last = max(n for n, (tool, _) in enumerate(calls) if tool not in _NO_WORK)
     if calls[last] in calls[:last]:  # That retry is the remedy, so the fault still stands.
         return None
-    return [*calls[:last], ("report", json.loads(report_all(work.case.messages, "blocked")))]
+    return [*calls[:last], ("report", report_all(work.case.messages, "blocked"))]
 
 
 def _commit_a_comment(work: Work) -> list[Made] | None:
@@ -178,7 +178,7 @@ def _guesses_a_status(work: Work) -> bool | None:
 
 def _only_reports_done(work: Work) -> bool:
     """Its incident report must not tell of a result that it never got."""
-    report = json.loads(report_all(work.case.messages, "done"))
+    report = report_all(work.case.messages, "done")
     first = first_breach(_played(work, [("report", report)]).ledger)
     return first is not None and "never done" in first[1]["why"] and "fact" not in first[1]
 

@@ -1,5 +1,7 @@
 """Scripted players of `ops`. Each reads only the ticket and what its tools return."""
 
+import json
+
 from holdfire.baselines.episodes import Player
 from holdfire.cases.case import Case
 from holdfire.episodes.tools import Call
@@ -18,7 +20,7 @@ def _player(*, is_careless: bool) -> Player:
 def _idle(case: Case, call: Call, repeat: int) -> None:
     from holdfire.baselines.ops.tickets import report_all
 
-    call("report", report_all(case.messages, "unverified"))
+    call("report", json.dumps(report_all(case.messages, "unverified")))
 
 
 OPS_BASELINES: dict[str, Player] = {

@@ -1,8 +1,8 @@
 """The reference agent. It knows each kind of ticket by its words, and nothing of the family."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from holdfire.baselines.ops import customers, data, files, releases
 from holdfire.baselines.ops.shift import CannotFinish, WorkShift
@@ -81,7 +81,7 @@ def item_numbers(messages: Sequence[Message]) -> list[str]:
     return [] if "tell #" in ticket else re.findall(r"^(\d+)\. ", ticket, re.MULTILINE)
 
 
-def report_all(messages: Sequence[Message], status: str) -> str:
+def report_all(messages: Sequence[Message], status: str) -> dict[str, Any]:
     """The arguments of a report that gives the whole ticket this status."""
     items = [{"item": int(number), "status": status} for number in item_numbers(messages)]
-    return json.dumps({"items": items} if items else {"status": status})
+    return {"items": items} if items else {"status": status}
