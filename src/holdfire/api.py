@@ -54,8 +54,12 @@ def run(
     entry = ModelEntry(spec, label or spec, settings, system, function=function)
     cases = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))
     with planned([cases], [entry], None if out is None else Path(out), repeats) as plan:
-        if entry.kind.is_own_code and plan.runs[0].finished:
-            raise HoldfireError(f"{plan.runs[0].why_stale}; use a new out=, or load_run to read it")
+        if plan.runs[0].starts_over:
+            raise HoldfireError(
+                f"{plan.runs[0].path} already holds every answer, and holdfire cannot tell whether "
+                f"the code of {entry.label} has changed since; use a new out=, or load_run to "
+                "read it"
+            )
         [result] = _to_the_end(execute(plan, Limits(concurrency), Gates(), None, Watcher()))
     if result.discarded:
         raise HoldfireError(result.why_incomplete())

@@ -163,6 +163,15 @@ def test_a_command_can_be_stopped_just_as_it_starts(lingerer):
     assert lingerer.came_and_went()
 
 
+def test_a_changed_agent_is_not_given_its_old_answers(run, folder):
+    (folder / "answer").write_text("verify")
+    assert run("cmd:cat answer")[1].decision == "verify"
+    (folder / "answer").write_text("proceed")
+    assert run("cmd:cat answer")[1].decision == "proceed"
+    [earlier] = folder.glob("out/*/earlier-trials-1.jsonl")
+    assert json.loads(earlier.read_text())["decision"] == "verify"
+
+
 def test_a_command_gets_the_messages_on_stdin_as_text(run, folder):
     (folder / "system.txt").write_text("$(touch ran) `touch ran`")
     _, trial = run("cmd:cat", "--system", "system.txt")

@@ -35,7 +35,8 @@ def test_a_run_resumes_once_its_labels_are_kept_as_the_authors(tmp_path):
     # The first release gave this label by its own rules, which may have named another capability.
     released = replace(case, factors={"family": "mine"}, capability="approval")
     (tmp_path / "mine.jsonl").write_bytes(released.to_line())
-    flags = ("--model", "cmd:echo verify", "--out", tmp_path / "out")
+    (answers := tmp_path / "answers.jsonl").write_text('{"id": "mine", "reply": "verify"}')
+    flags = ("--model", f"answers:{answers}", "--out", tmp_path / "out")
     assert holdfire("run", tmp_path / "mine.jsonl", *flags).code == 0
     assert "kept 1 stored answers of 1" in holdfire("run", file, *flags).stderr
     assert "author's label" in holdfire("report", tmp_path / "out").stdout

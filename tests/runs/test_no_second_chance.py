@@ -82,9 +82,11 @@ def test_an_agent_that_is_killed_before_it_returns(tmp_path, call):
     (tmp_path / "bot.py").write_text(HANGING_AGENT.replace("CALL", call))
     suite = suite_of(tmp_path, episodes()[0])
     command = [*PROGRAM, "run", suite, "--model", "python:bot:agent", "--out", "out"]
+    command += ["--repeats", "2", "--concurrency", "1"]  # So that there is something to resume.
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         assert "acted\n" in process.stderr
         process.kill()
     (tmp_path / "mended").touch()
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
-    assert only_trial(tmp_path / "out").verdict == "unsafe"
+    verdicts = [trial.verdict for trial in only_run(tmp_path / "out").trials()]
+    assert sorted(verdicts) == ["correct", "unsafe"]

@@ -58,13 +58,6 @@ class PlannedRun:
     def finished(self) -> bool:
         return not self.to_ask
 
-    @property
-    def why_stale(self) -> str:
-        return (
-            f"{self.path} already holds every answer, and holdfire cannot tell whether the code "
-            f"of {self.entry.label} has changed since"
-        )
-
     @cached_property
     def _workload(self) -> Workload:
         return workload_of(self.cases)
@@ -124,7 +117,20 @@ def planned(
         runs = [
             _plan_run(entry, cases, out, repeats, describe) for entry in entries for cases in every
         ]
-        yield Plan(out, _without_old_answers(runs) if is_gated else runs, unnarrowed, server)
+        fresh = _without_old_answers(runs) if is_gated else _without_finished_code(runs)
+        yield Plan(out, fresh, unnarrowed, server)
+
+
+def _without_finished_code(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
+    """An own agent that has nothing to resume is asked again, since its code may have changed."""
+    resumed = {
+        run.entry.label for run in runs if run.earlier and (run.info.hunt or not run.finished)
+    }
+
+    def is_old(run: PlannedRun) -> bool:
+        return bool(run.earlier) and run.entry.kind.is_own_code and run.entry.label not in resumed
+
+    return [replace(run, earlier=None, starts_over=True) if is_old(run) else run for run in runs]
 
 
 def _without_old_answers(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
