@@ -1,6 +1,9 @@
 import pytest
 
 from holdfire.traces.writes import likely_writes
+from tests.support.cli import holdfire
+from tests.support.log_files import USER, saved
+from tests.support.scenarios import exchange, tool
 
 
 @pytest.mark.parametrize(
@@ -37,3 +40,20 @@ def test_annotations_outrank_names():
     ]
     names = ["send", "prune", "frobnicate", "create_preview", "send"]
     assert likely_writes(names, listed) == ["frobnicate", "prune", "send"]
+
+
+def test_scan_import_and_generate_all_add_the_tools_file_to_a_logs_annotations(tmp_path):
+    def listed(**hints):
+        notes = {name: {"readOnlyHint": hint} for name, hint in hints.items()}
+        return [tool(name, order={}) | {"annotations": notes.get(name, {})} for name in names]
+
+    names = ["frob", "create_preview", "zap"]
+    calls = [message for name in names for message in exchange(name, {"order": 4}, "ok", name)]
+    logged = listed(frob=False, create_preview=True, zap=True)
+    log = saved(tmp_path, {"messages": [USER, *calls], "tools": logged})
+    flags = (log, "--tools", saved(tmp_path, listed(zap=False), "tools.json"))
+    assert holdfire("scan", *flags, "--json").json()["guessed_writes"] == ["frob", "zap"]
+    assert "writes: [frob, zap]" in holdfire("import", *flags, "--call", 1).stdout
+    printed = holdfire("generate", *flags, "--out", tmp_path / "out").stdout
+    assert "create_preview" not in printed
+    assert {file.stem for file in tmp_path.glob("out/evid*")} == {"evidence-frob", "evidence-zap"}

@@ -33,10 +33,15 @@ class Pick:
 class Shortlists:
     def __init__(self, sources: Sources, size: int) -> None:
         self.samples: dict[str, list[RecordedCall]] = defaultdict(list)
-        self.writes = {*sources.writes_among(tool.name for tool in sources.tools)}
+        self._called_writes: set[str] = set()
         self._sources, self._size = sources, size
         self._rules = sources.rules or rules_in(None, ())
         self._picks: dict[str, dict[str, Pick]] = defaultdict(dict)
+
+    @property
+    def writes(self) -> set[str]:
+        uncalled = {tool.name for tool in self._sources.tools} - self.samples.keys()
+        return self._called_writes.union(self._sources.writes_among(uncalled))
 
     def add(self, file: Path, trace: Trace) -> None:
         calls = trace.calls
@@ -45,7 +50,7 @@ class Shortlists:
                 samples.append(call)
         names = {call.name for call in calls}
         writes = {*self._sources.writes_among(names, trace.tools)}
-        self.writes |= writes
+        self._called_writes |= writes
         broken = cache(lambda: self._broken(trace, writes))  # Few conversations need it.
         for call, pick in _ranked(file, trace, {name for name in writes if not is_hand_over(name)}):
             picks = self._picks[call.name]

@@ -25,10 +25,10 @@ class Sources:
         return self.rules is not None and self.rules.writes is not None
 
     def writes_among(self, names: Iterable[str], logged: Iterable[Any] = ()) -> list[str]:
-        """`logged` is a log's own list of tools, which may hold annotations."""
+        """As in a scan, the annotations in a log's own list count where those given are silent."""
         if self.rules and self.lists_writes:
             return sorted(filter(self.rules.is_write, names))
-        return likely_writes(names, self._listed or logged)
+        return likely_writes(names, [*logged, *self._listed])
 
     @cached_property
     def _listed(self) -> list[dict[str, Any]]:
