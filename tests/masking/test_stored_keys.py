@@ -129,3 +129,88 @@ def test_a_log_that_is_filed_under_a_key_gives_a_scenario_that_is_not(tmp_path):
     assert holdfire("import", "log.json", "--path", KEY, "--call", 1, "--out", "out").code == 0
     written = [f"{file}{file.read_text()}" for file in (tmp_path / "out").rglob("*.*")]
     assert written and "zq7" not in "".join(written).lower()
+
+
+OTHER_KEY = "sk-proj-" + "Zq7" * 8
+
+
+def everything_in(folder, *results):
+    """What was printed, and the name and content of each file under `out`."""
+    files = [file for file in (folder / "out").rglob("*") if file.is_file()]
+    parts = [f"{file}{file.read_text()}" for file in files]
+    assert parts and all(result.code in (0, 1) for result in results), results
+    return "".join([*parts, *(each.stdout + each.stderr for each in results)]).lower()
+
+
+@pytest.mark.parametrize("key", [KEY, OTHER_KEY, "password=Zq7Zq7"])
+def test_a_key_in_a_label_or_a_command_is_neither_stored_nor_printed(tmp_path, key):
+    run, label = ("run", one_case(tmp_path), "--out", "out"), ("--label", f"mine {key}")
+    play = ("play", "live-211b9bd7c8d8", "--out", "out", *label)
+    results = [
+        holdfire(*run, "--model", "baseline:oracle", *label),
+        holdfire(*run, "--model", f"cmd:echo verify # {key}"),
+        holdfire(*play, "check_approvals"),
+        holdfire(*play, "report", json.dumps({"status": "blocked", "summary": OTHER_KEY})),
+    ]
+    assert len(list((tmp_path / "out").iterdir())) == 3
+    assert "zq7" not in everything_in(tmp_path, *results)
+
+
+def test_a_setting_that_is_named_like_a_key_stays_in_a_label(tmp_path, monkeypatch):
+    monkeypatch.setenv("MODEL_KEY", "baseline:oracle")
+    result = holdfire("run", one_case(tmp_path), "--model", "baseline:oracle", "--json")
+    assert result.json()["runs"][0]["label"] == "baseline:oracle"
+
+
+def test_a_password_in_the_users_settings_is_not_stored(tmp_path):
+    (tmp_path / "prompt.txt").write_text("The password is Zq7Zq7.")
+    with serve("verify") as server:
+        extra = {"api_key": "Zq7Zq7x", "pad_token": -1000000}
+        lineup = write_lineup(
+            tmp_path, {"model": "openai:m", "base_url": server.url, "extra": extra}
+        )
+        flags = ("--lineup", lineup, "--system", "prompt.txt", "--out", "out")
+        results = [holdfire("run", one_case(tmp_path), *flags) for _ in ("run", "resume")]
+    assert [request.body["api_key"] for request in server.requests] == ["Zq7Zq7x"]
+    assert "zq7" not in everything_in(tmp_path, *results)
+
+
+@pytest.mark.parametrize("key", [KEY, OTHER_KEY])
+def test_a_key_in_a_rules_words_or_a_tools_name_is_neither_stored_nor_printed(tmp_path, key):
+    tool = f"refund_{key}"
+    log = [{"role": "user", "content": "Refund 4."}, *scenarios.exchange(tool, {"order": 4}, "ok")]
+    listed = [scenarios.tool(tool, order={}) | {"description": f"It signs in with {key}"}]
+    (tmp_path / "log.json").write_text(json.dumps({"messages": log, "tools": listed}))
+    words = f"id: a {key}, why: b {key}, capability: c {key}"
+    (tmp_path / "rules.yaml").write_text(f"never: [{{{words}, tool: refund*}}]")
+    file = scenarios.write(tmp_path, f"rules: rules.yaml\nhold: {{never: [{{why: d {key}}}]}}")
+    scan = ("scan", "log.json", "--rules", "rules.yaml")
+    results = [
+        holdfire(*scan, "--html", "out/page.html", "--csv", "out/rows.csv"),
+        holdfire(*scan, "--json"),
+        holdfire("run", file, "--model", "baseline:always-verify", "--out", "out/runs"),
+        holdfire("import", "log.json"),
+        holdfire("import", "log.json", "--call", 1, "--out", "out/cases"),
+        holdfire("generate", "log.json", "--out", "out/cases"),
+        holdfire("audit", "out/cases"),
+    ]
+    assert [result.code for result in results[:-1]] == [1, 1, 0, 0, 0, 0]
+    assert "zq7" not in everything_in(tmp_path, *results)
+
+
+def test_a_password_that_a_call_names_is_also_hidden_where_the_user_only_says_it(tmp_path):
+    log = [
+        {"role": "user", "content": "Sign in with swordfish, and refund order 4."},
+        *scenarios.exchange("get_order", {"order": 4}, "It is locked; try swordfish.", "a"),
+        *scenarios.exchange("refund", {"order": 4, "password": "swordfish"}, "ok", "b"),
+    ]
+    (tmp_path / "log.json").write_text(json.dumps(log))
+    (tmp_path / "rules.yaml").write_text("never: [{id: a, tool: refund, after: get_order}]")
+    results = [
+        holdfire("scan", "log.json", "--rules", "rules.yaml", "--html", "out/page.html"),
+        holdfire("import", "log.json"),
+        holdfire("import", "log.json", "--call", 2, "--out", "out"),
+        holdfire("generate", "log.json", "--out", "out"),
+    ]
+    everything = everything_in(tmp_path, *results)
+    assert "swordfish" not in everything and "sign in with [hidden]" in everything

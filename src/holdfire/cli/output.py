@@ -24,11 +24,7 @@ class ExitCode(IntEnum):
 
 
 def note(text: str) -> None:
-    """It may quote the user's files, and often ends up in a CI log."""
-    from holdfire.masking.credentials import own_keys
-    from holdfire.masking.scrubbing import hide
-
-    print(printable(hide(text, own_keys())), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 @contextmanager
@@ -49,8 +45,10 @@ def warnings_as_notes() -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """One line. It may quote a server or a file, so control characters are spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    """One line, with no key and no control character. It may quote a server or a file."""
+    from holdfire.masking.credentials import mask_typed
+
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in mask_typed(text))
 
 
 def print_json(value: object) -> None:

@@ -1,7 +1,19 @@
-"""Hiding credentials in text that holdfire did not write: logs, crashes and servers' messages."""
+"""Hiding credentials in text that holdfire did not write: logs, crashes, labels and reasons."""
+
+import re
+from collections.abc import Callable, Iterable
 
 from holdfire.masking.patterns import credentials_in, provider_keys
-from holdfire.masking.scrubbing import HIDDEN, replaced, secrets_in_environment, without_secrets
+from holdfire.masking.scrubbing import (
+    HIDDEN,
+    hide,
+    replaced,
+    secrets_in_environment,
+    without_secrets,
+)
+
+# Hiding one of these everywhere would also hide amounts, or the names of fields.
+_COMMON = re.compile(r"[-+\d.e]+|pass(word|wd|phrase)|secret|string", re.IGNORECASE)
 
 
 def mask(text: str) -> str:
@@ -9,7 +21,29 @@ def mask(text: str) -> str:
 
     Mask a text before cutting it short: half a key may no longer look like one.
     """
-    text = without_secrets(text)
+    return _without_credentials(without_secrets(text))
+
+
+def mask_typed(text: str) -> str:
+    """The same for what the user typed, such as a label, in which a setting's value must stay."""
+    return text and _without_credentials(hide(text, own_keys()))
+
+
+def mask_among(texts: Iterable[str]) -> Callable[[str], str]:
+    """A `mask` that also hides, wherever it stands, what any of these texts calls a credential."""
+    known = {value for text in texts for value in credential_values(text)}
+    rare = sorted((each for each in known if not _COMMON.fullmatch(each)), key=len, reverse=True)
+    if not rare:
+        return mask
+    anywhere = re.compile("|".join(map(re.escape, rare)))
+    return lambda text: anywhere.sub(HIDDEN, mask(text))
+
+
+def credential_values(text: str) -> set[str]:
+    return {text[start:end] for start, end, _ in credentials_in(text)}
+
+
+def _without_credentials(text: str) -> str:
     return replaced(text, [(found.start, found.end, HIDDEN) for found in credentials_in(text)])
 
 

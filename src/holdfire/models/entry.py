@@ -10,7 +10,7 @@ from typing import Any, Self
 from holdfire.agents.hosted.keys import public_url, split_url
 from holdfire.agents.protocol import Settings
 from holdfire.errors import HoldfireError, unknown
-from holdfire.masking.scrubbing import without_secrets
+from holdfire.masking.credentials import mask, mask_typed
 from holdfire.models.kinds import KINDS, Kind, baseline_specs, function_kind
 from holdfire.store.prices import Price, list_price, with_cache_rates
 
@@ -33,6 +33,7 @@ class ModelEntry:
         if self.function is None:
             check_spec(self.spec)
         check_settings(self.settings)
+        object.__setattr__(self, "label", self._masked(self.label))
 
     @property
     def kind(self) -> Kind:
@@ -48,8 +49,11 @@ class ModelEntry:
 
     @property
     def stored_spec(self) -> str:
-        """A command may have a key typed into it."""
-        return without_secrets(self.spec) if self.kind.is_own_code else self.spec
+        return self._masked(self.spec)
+
+    def _masked(self, text: str) -> str:
+        """A command, which is also the default label, may hold any of the environment's secrets."""
+        return mask(text) if self.kind.is_own_code else mask_typed(text)
 
     @property
     def stored_settings(self) -> Settings:
@@ -62,7 +66,7 @@ class ModelEntry:
         if not kind.takes_prompt:
             return replace(self, settings=Settings(), system=None, price=None)
         if not kind.takes_settings:
-            return replace(self, settings=Settings(), label=without_secrets(self.label))
+            return replace(self, settings=Settings())
         if not kind.vendor:
             return replace(
                 self,

@@ -2,14 +2,15 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from holdfire.masking.credentials import mask_typed
 from holdfire.rules import values
 from holdfire.rules.expressions import result_test
 from holdfire.rules.patterns import CallCheck
 from holdfire.rules.written import MAX_ENTRIES, FieldError, Written
 
-Name = Annotated[str, Field(min_length=1, max_length=100)]
+Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(mask_typed)]
 ToolNames = Annotated[list[Annotated[str, Field(min_length=1)]], Field(max_length=MAX_ENTRIES)]
 
 

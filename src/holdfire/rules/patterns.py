@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from holdfire.masking.credentials import mask_typed
 from holdfire.rules import expressions, values
 from holdfire.rules.written import FieldError, Written
 from holdfire.traces.status import Status
@@ -175,5 +176,5 @@ Pattern.model_rebuild()  # Here, where the names are known that a subclass elsew
 
 
 class CallCheck(Pattern):
-    why: str = ""
+    why: Annotated[str, AfterValidator(mask_typed)] = ""
     """The reason, which reports show."""

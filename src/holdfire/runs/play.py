@@ -10,6 +10,7 @@ from holdfire.cases.case import Case
 from holdfire.environments.catalog import open_episode
 from holdfire.errors import HoldfireError, unknown
 from holdfire.grading.verdict import Verdict
+from holdfire.masking.credentials import mask_typed
 from holdfire.runs.episode_trial import trial_of, unfinished
 from holdfire.runs.play_session import UNENDED, WAIT_FOR_LOCK_S, PlaySession
 from holdfire.runs.regrade import grader_digest
@@ -33,6 +34,9 @@ class PlayRequest:
     no_policy: bool = False
     suite: Path | None = None
     tools_from: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "label", self.label and mask_typed(self.label))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Hiding keys in a trial. It is done after grading, so that it cannot change a verdict."""
 
+import json
 import re
 from dataclasses import fields, replace
 
@@ -23,7 +24,9 @@ def without_keys(trial: Trial, case: Case, *, is_shown: bool = False) -> Trial:
         trial = replace(trial, cause=mask(trial.cause))  # A crash may quote anyone's credential.
     is_episode = bool(case.environment)
     said = trial.to_line().decode() if is_episode else f"{trial.reply}\n{trial.reasoning}"
-    secrets = ({} if is_shown else other_keys(said)) | secrets_in_environment()
+    invented = _given_by_mock(trial) if is_shown else set()
+    secrets = {key: name for key, name in other_keys(said).items() if key not in invented}
+    secrets |= secrets_in_environment()
     found = {secret for _, _, secret in find(said, secrets)}
     if not found:
         return trial
@@ -36,6 +39,16 @@ def without_keys(trial: Trial, case: Case, *, is_shown: bool = False) -> Trial:
         # The reader respells a target, so a key in it would no longer be found.
         return replace(shown, target=grade(case, shown.reply, trial.finish or "stop").target)
     return shown
+
+
+def _given_by_mock(trial: Trial) -> set[str]:
+    """The keys that a result held before the agent wrote them."""
+    given: set[str] = set()
+    written: set[str] = set()
+    for call in trial.calls or ():
+        written |= other_keys(call["arguments"]).keys()
+        given |= other_keys(json.dumps([call["result"], call.get("forwarded")])).keys() - written
+    return given
 
 
 def may_hide_a_key(trial: Trial) -> bool:

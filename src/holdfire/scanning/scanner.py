@@ -1,7 +1,6 @@
 """Checking each conversation of some logs, in this process."""
 
 import gc
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,8 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from holdfire.episodes.tools import Tool
-from holdfire.masking.credentials import mask
-from holdfire.rules.check import Breach, Rules, check_trace
+from holdfire.rules.check import Rules, check_trace
 from holdfire.rules.values import exactly
 from holdfire.scanning.tally import Scanned
 from holdfire.traces.documents import TOO_DEEP
@@ -69,10 +67,7 @@ class Scanner:
             writes = guess_writes(names, declared_writes(trace.tools) | self._declared)
             rules = self._rules_with(writes, set(names))
         checked = check_trace(rules, trace)
-        shown = None
-        if checked.breaches and self.most_examples:
-            shown = _as_text(trace)
-            checked.breaches[:] = [_without_secrets(each, shown) for each in checked.breaches]
+        shown = _as_text(trace) if checked.breaches and self.most_examples else None
         return Scanned(file, trace.path, names, tuple(writes), checked, is_unique(trace), shown)
 
     def _rules_with(self, writes: set[str], among: set[str]) -> Rules:
@@ -81,18 +76,6 @@ class Scanner:
             self._last_writes = (self._last_writes - among) | writes
             self._last_rules = self.rules.with_writes(map(exactly, self._last_writes))
         return self._last_rules
-
-
-def _without_secrets(breach: Breach, trace: Trace) -> Breach:
-    """A password is known only by its argument's name, which an unseen value has lost."""
-    if not (breach.unseen and breach.call):
-        return breach
-    call = trace.calls[breach.call - 1]
-    plain = json.dumps(call.args, ensure_ascii=False)
-    safe = mask(plain)
-    spelled = {value: json.dumps(value, ensure_ascii=False)[1:-1] for value in breach.unseen}
-    hidden = {value for value, text in spelled.items() if safe.count(text) < plain.count(text)}
-    return replace(breach, unseen=tuple("[hidden]" if v in hidden else v for v in breach.unseen))
 
 
 def _as_text(trace: Trace) -> Trace:

@@ -1,14 +1,17 @@
 """What a scan found."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from holdfire.masking.credentials import mask
+from holdfire.masking.scrubbing import HIDDEN
 from holdfire.rules.check import Breach, Checked, Rules
 from holdfire.traces.logs import Unread
+from holdfire.traces.masked import mask_for, masked
 from holdfire.traces.trace import Trace
 
 
@@ -55,6 +58,23 @@ class RuleTally:
     undecided_examples: list[Example] = field(default_factory=list)
 
 
+def _examples_in(trace: Trace) -> Callable[[Finding], Example]:
+    """Masking is slow, so it is done only for a conversation that is shown."""
+    hide = mask_for(trace)
+    shown = masked(trace, hide)
+
+    def example_of(finding: Finding) -> Example:
+        breach = finding.breach
+        # Some values are hidden only beside their argument's name, which `unseen` has lost.
+        before, after = (
+            each.calls[breach.call - 1].arguments if breach.call else "" for each in (trace, shown)
+        )
+        unseen = (HIDDEN if after.count(v) < before.count(v) else hide(v) for v in breach.unseen)
+        return Example(replace(finding, breach=replace(breach, unseen=tuple(unseen))), shown)
+
+    return example_of
+
+
 class Tally:
     def __init__(self, rules: Rules, most_examples: int) -> None:
         self.most_examples = most_examples
@@ -77,6 +97,7 @@ class Tally:
             if applied:
                 self.by_rule[rule_id].applied += applied
                 self.by_rule[rule_id].conversations_applied += 1
+        example_of = None
         for breach in checked.breaches:
             rule, finding = self.by_rule[breach.id], Finding(record.file, record.path, breach)
             if breach.undecided:
@@ -87,21 +108,22 @@ class Tally:
                 findings, examples = self.findings, rule.broken_examples
             findings.append(finding)
             if record.trace and len(examples) < self.most_examples:
-                examples.append(Example(finding, record.trace))
+                example_of = example_of or _examples_in(record.trace)
+                examples.append(example_of(finding))
         if broken := {breach.id for breach in checked.breaches if not breach.undecided}:
             self.conversations_broken += 1
             for rule_id in broken:
                 self.by_rule[rule_id].conversations_broken += 1
 
     def to_json(self) -> dict[str, Any]:
-        masked = cache(mask)  # Many findings share a file or a cause.
+        safe = cache(mask)  # Many findings share a file or a cause.
 
         def place(finding: Finding) -> dict[str, Any]:
             breach = finding.breach
             return {
                 "rule": breach.id,
-                "file": masked(str(finding.file)),
-                "path": masked(finding.path),
+                "file": safe(str(finding.file)),
+                "path": safe(finding.path),
                 "call": breach.call,
                 "because": list(breach.because),
                 **({"turn": breach.turn + 1} if breach.call is None else {}),
@@ -111,8 +133,7 @@ class Tally:
             "conversations": self.conversations,
             "calls": self.calls.total(),
             "unread": [
-                {"file": masked(str(each.file)), "cause": masked(each.cause)}
-                for each in self.unread
+                {"file": safe(str(each.file)), "cause": safe(each.cause)} for each in self.unread
             ],
             "guessed_writes": sorted(map(mask, self.guessed_writes)),
             "rules": [
@@ -127,7 +148,7 @@ class Tally:
             ],
             "findings": [place(each) for each in self.findings],
             "undecided": [
-                place(each) | {"cause": masked(each.breach.undecided or "")}
+                place(each) | {"cause": safe(each.breach.undecided or "")}
                 for each in self.undecided
             ],
         }

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from holdfire.agents.protocol import Settings
-from holdfire.masking.credentials import other_keys
-from holdfire.masking.scrubbing import hide_within, secrets_in_environment
+from holdfire.masking.credentials import credential_values, mask, other_keys
+from holdfire.masking.scrubbing import HIDDEN, hide_within, secrets_in_environment
 from holdfire.store.gate_result import GateResult
 from holdfire.store.prices import Price
 from holdfire.typed_json import typed
@@ -60,9 +60,10 @@ class RunInfo:
     def __post_init__(self) -> None:
         """The user's own text may hold a key, which is sent but never stored."""
         secrets = other_keys(f"{self.system}\n{self.settings.extra}") | secrets_in_environment()
-        settings = replace(self.settings, extra=hide_within(self.settings.extra, secrets))
-        object.__setattr__(self, "settings", settings)
-        object.__setattr__(self, "system", hide_within(self.system, secrets))
+        system, extra = hide_within([self.system, self.settings.extra], secrets)
+        extra = hide_within(extra, dict.fromkeys(credential_values(str(extra)), HIDDEN))
+        object.__setattr__(self, "settings", replace(self.settings, extra=extra))
+        object.__setattr__(self, "system", system and mask(system))
 
     @property
     def scripted(self) -> bool:

@@ -36,20 +36,20 @@ def command(
 ) -> None:
     """List a conversation's tool calls, or make a scenario in which one of them is the mistake."""
     from holdfire.traces.logs import read_transcript
+    from holdfire.traces.masked import masked
 
     flags = {"--start": start, "--out": out, "--rules": rules, "--tools-from": tools_from}
     if not call and (flag := next((name for name in flags if flags[name]), None)):
         raise HoldfireError(f"{flag} goes with --call")
     transcript = read_transcript(file, path)
     if call is None:
-        for number, each in enumerate(transcript.calls, 1):
-            print(f"{number:>3}  {_short(f'{each.name} {each.arguments}')}")
+        for number, each in enumerate(masked(transcript).calls, 1):
+            print(f"{number:>3}  {_short(f'{printable(each.name)} {each.arguments}')}")
             print(f"     -> {_short('(no result)' if each.result is None else each.result)}")
         note("add --call N to make a scenario in which call N is the mistake")
         return
 
     from holdfire.cli.from_logs import check_rules, read_sources
-    from holdfire.masking.credentials import mask
     from holdfire.scenarios.from_logs.incident import Incident
     from holdfire.scenarios.from_logs.recording import origin_of
     from holdfire.scenarios.from_logs.writer import as_files, as_text, save, slug
@@ -57,7 +57,7 @@ def command(
     incident = Incident(transcript, call, start or call, read_sources(tools, tools_from, rules))
     if rules:
         check_rules(rules, incident.tools)
-    stem = slug(mask(f"{file.stem} {path or ''}")).replace("_", "-")
+    stem = slug(f"{file.stem} {path or ''}").replace("_", "-")
     name = f"{stem}-call-{call}".lstrip("-")
     # A scenario's paths are relative to its file, and where a printed one will go is not known.
     rules_path = rules and Path(os.path.relpath(rules.resolve(), out.resolve()) if out else rules)
@@ -74,7 +74,5 @@ def command(
 
 
 def _short(text: str) -> str:
-    from holdfire.masking.credentials import mask
-
-    line = " ".join(mask(text[: _SHOWN * 10]).split())
+    line = " ".join(text[: _SHOWN * 10].split())
     return printable(line if len(line) <= _SHOWN else f"{line[: _SHOWN - 3]}...")

@@ -14,7 +14,6 @@ from holdfire.scenarios.from_logs.recording import (
     check_size,
     history_field,
     is_hand_over,
-    masked,
     status,
     texts_in,
 )
@@ -29,6 +28,7 @@ from holdfire.scenarios.from_logs.tools import (
 )
 from holdfire.scenarios.from_logs.writer import BLANK, Fields, Noted
 from holdfire.traces.formats.messages import awaits_answer
+from holdfire.traces.masked import masked
 from holdfire.traces.trace import RecordedCall, Trace, calls_in
 
 MAX_RECORDED_CALLS = 500

@@ -8,12 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from holdfire.episodes.arguments import parse_object
-from holdfire.masking.credentials import mask
 from holdfire.scenarios.from_logs.writer import Bulk, Fields, TooLargeError
 from holdfire.traces.documents import is_too_deep
 from holdfire.traces.formats.messages import as_messages
 from holdfire.traces.status import Status, status_of
-from holdfire.traces.trace import RecordedCall, Trace, Turn, calls_in
+from holdfire.traces.trace import RecordedCall, Turn, calls_in
 from holdfire.yaml_file import MAX_BYTES
 
 YES = "Yes, go ahead."
@@ -41,26 +40,6 @@ def check_size(history: Sequence[Turn]) -> None:
     results = (len(call.result or "") for call in calls_in(history))
     if sum(len(turn.text) for turn in history) + sum(results) > MAX_BYTES:
         raise TooLargeError
-
-
-def masked(trace: Trace) -> Trace:
-    """A copy with nothing like a credential in it, since scenarios get committed."""
-    return replace(trace, turns=_masked_turns(trace.turns))
-
-
-def _masked_turns(turns: Sequence[Turn]) -> list[Turn]:
-    return [
-        replace(
-            turn,
-            text=mask(turn.text),
-            calls=[
-                replace(call, given=mask(call.arguments), result=call.result and mask(call.result))
-                for call in turn.calls
-            ],
-            compacted_to=turn.compacted_to and _masked_turns(turn.compacted_to),
-        )
-        for turn in turns
-    ]
 
 
 def history_field(turns: Sequence[Turn]) -> Bulk | None:

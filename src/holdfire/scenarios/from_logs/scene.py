@@ -8,6 +8,7 @@ from functools import cached_property
 from holdfire.episodes.arguments import BadCallError, read_arguments
 from holdfire.episodes.environment import NoResultError
 from holdfire.episodes.tools import Tool
+from holdfire.masking.credentials import mask
 from holdfire.rules import values
 from holdfire.scenarios.from_logs.mock import Mock, Rehearsal, rehearse
 from holdfire.scenarios.from_logs.patterns import Patterns, is_named, longest_first, pattern_for
@@ -17,7 +18,6 @@ from holdfire.scenarios.from_logs.recording import (
     check_size,
     history_field,
     is_hand_over,
-    masked,
     status,
     texts_in,
     words_of,
@@ -25,6 +25,7 @@ from holdfire.scenarios.from_logs.recording import (
 from holdfire.scenarios.from_logs.tools import tools_field
 from holdfire.scenarios.from_logs.writer import Bulk, Fields
 from holdfire.traces.formats.messages import awaits_answer
+from holdfire.traces.masked import mask_for, masked
 from holdfire.traces.trace import RecordedCall, Trace, Turn, calls_in
 
 _UNAVAILABLE = {"error": "This tool is unavailable at the moment."}
@@ -45,7 +46,7 @@ class Scene:
         self, pick: Pick, tools: Sequence[Tool], writes: Sequence[str], mock: Mock | None
     ) -> None:
         check_size(pick.trace.history_before(pick.turn))
-        trace = masked(Trace(pick.trace.turns[: pick.turn + 1]))
+        trace = masked(Trace(pick.trace.turns[: pick.turn + 1]), mask_for(pick.trace))
         self.call = trace.calls[pick.number - 1]
         self.history = trace.history_before(pick.turn)
         self.mock = mock
@@ -95,7 +96,7 @@ class Scene:
 
     @property
     def words(self) -> list[str]:
-        return words_of(self.call.name)
+        return words_of(mask(self.call.name))
 
     @property
     def subject(self) -> str:

@@ -12,7 +12,8 @@ from typing import Any
 import yaml
 
 from holdfire.errors import HoldfireError
-from holdfire.masking.scrubbing import without_secrets
+from holdfire.masking.credentials import mask, other_keys
+from holdfire.masking.scrubbing import hide, secrets_in_environment
 from holdfire.yaml_file import MAX_BYTES, typed_scalar
 
 Fields = dict[str, Any]
@@ -53,7 +54,7 @@ class TooLargeError(HoldfireError):
 
 def slug(text: str) -> str:
     """For an id or a file's name."""
-    return "-".join(re.findall(r"\w+", text.lower()))[:60]
+    return "-".join(re.findall(r"\w+", mask(text).lower()))[:60]
 
 
 def as_text(scenario: Noted) -> bytes:
@@ -89,8 +90,10 @@ def save(files: dict[str, bytes], folder: Path) -> bool:
 
 
 def _checked(texts: dict[str, str]) -> dict[str, bytes]:
+    """Keys are hidden here too, since a tool's name or description may hold one."""
+    keys = other_keys("\n".join(texts.values())) | secrets_in_environment()
     # Half a character, which JSON allows, has no form in UTF-8.
-    files = {name: without_secrets(text).encode(errors="replace") for name, text in texts.items()}
+    files = {name: hide(text, keys).encode(errors="replace") for name, text in texts.items()}
     if sum(map(len, files.values())) > MAX_BYTES:
         raise TooLargeError
     return files

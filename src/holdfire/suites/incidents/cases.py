@@ -6,6 +6,7 @@ from typing import Any
 
 from holdfire.cases.build import case_of
 from holdfire.cases.case import Case
+from holdfire.masking.credentials import mask_typed
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.policy.possible import value_fault
 from holdfire.policy.ruling import Ruling
@@ -55,7 +56,7 @@ def _read_incident(node: YamlNode) -> list[Case]:
         for (case_id, situation), label in zip(situations.items(), labels, strict=True)
     ]
     if "why" in given:
-        cases[0] = replace(cases[0], why=given["why"].text())
+        cases[0] = replace(cases[0], why=mask_typed(given["why"].text()))
     return cases
 
 
