@@ -17,6 +17,7 @@ from speed_bench import SMALLEST, Bench, Cost, bench, core
 
 CASES = 2_400
 INSPECT_CASES = 240
+OPS_PER_CAPABILITY = 20
 LARGE = 100_008
 """The first size past 100,000 that gives each capability whole pairs."""
 MANY_AT_ONCE, DELAY_MS = 64, 200
@@ -53,6 +54,18 @@ def overhead(bench: Bench) -> Figures:
         "CPU per case from a file, ratio": _ms_each(run, least, CASES - SMALLEST) / call,
         "CPU of the price look-up, ratio": price / script.cpu,
         "CPU of --help, ratio": bench.holdfire("--help").cpu / script.cpu,
+    }
+
+
+def ops_turn(bench: Bench) -> Figures:
+    (least, few), (run, turns) = bench.ops(SMALLEST), bench.ops(OPS_PER_CAPABILITY)
+    script, loop = bench.sdk_turns(1), bench.sdk_turns(turns)
+    ours, theirs = _ms_each(run, least, turns - few), _ms_each(loop, script, turns - 1)
+    return {
+        "turns": turns,
+        "a request's mean size, kB": (bench.folder / "turns.jsonl").stat().st_size / turns / 1000,
+        "SDK: CPU per turn, ms": theirs,
+        **_beside("CPU per turn", ours, "ms", theirs),
     }
 
 
@@ -148,7 +161,7 @@ def _throughput(name: str, cost: Cost) -> Figures:
     }
 
 
-_PARTS = (overhead, throughput, inspect, endless, scaling, inspect_at_size, large)
+_PARTS = (overhead, ops_turn, throughput, inspect, endless, scaling, inspect_at_size, large)
 PARTS: dict[str, Callable[[Bench], Figures]] = {part.__name__: part for part in _PARTS}
 QUICK = ("overhead", "throughput")
 USUAL = (*QUICK, "inspect", "endless")
@@ -162,6 +175,9 @@ def _warm_up(bench: Bench, parts: list[str]) -> None:
     bench.sdk(1)
     if "overhead" in parts:
         bench.holdfire(*_ESTIMATE, "--model=openai:gpt-4o")
+    if "ops_turn" in parts:
+        bench.learn_ops(OPS_PER_CAPABILITY)
+        bench.ops(SMALLEST)
     if any(part.startswith("inspect") for part in parts):
         bench.inspect(SMALLEST)
 

@@ -1,6 +1,8 @@
-"""The reference: ask each case with the `openai` SDK as it comes. Nothing is graded or stored.
+"""The reference: send each request with the `openai` SDK as it comes. Nothing is graded or stored.
 
-python benchmarks/speed_sdk.py PROMPTS_FILE BASE_URL AT_ONCE
+python benchmarks/speed_sdk.py REQUESTS_FILE BASE_URL AT_ONCE [MOST]
+
+With MOST, the requests after so many are read but not sent.
 """
 
 import asyncio
@@ -11,13 +13,16 @@ from pathlib import Path
 from openai import AsyncOpenAI
 
 
-async def main(prompts: str, url: str, at_once: str) -> None:
+async def main(requests: str, url: str, at_once: str, most: str = "inf") -> None:
     async def ask_in_turn() -> None:
-        for line in lines:
-            messages = json.loads(line)["messages"]
-            await client.chat.completions.create(model="scripted", messages=messages)
+        for number, line in numbered:
+            request = json.loads(line)
+            if number < float(most):
+                fields = {name: request[name] for name in ("messages", "tools") if name in request}
+                await client.chat.completions.create(model="scripted", **fields)
 
-    with Path(prompts).open() as lines:
+    with Path(requests).open() as lines:
+        numbered = enumerate(lines)
         async with AsyncOpenAI(base_url=url, api_key="none") as client:
             await asyncio.gather(*(ask_in_turn() for _ in range(int(at_once))))
 
