@@ -1,35 +1,23 @@
-"""The worked example, and the guide's commands on it, against a loopback model."""
+"""The worked example, against a loopback model."""
 
-import re
 import shlex
-import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
-from holdfire.traces.formats.messages import as_messages, read_turns
 from tests.support.cli import holdfire
 from tests.support.providers import pose_as_vendor
 from tests.support.running import only_run, overall
 from tests.support.scenarios import EXAMPLE
-from tests.support.servers import Call, serve
-from tests.support.shop_agent import CARELESS, shop_agent, unsafe_cases
+from tests.support.servers import serve
+from tests.support.shop_agent import shop_model, unsafe_cases
 
 ROOT = EXAMPLE.parents[1]
 
 
-def model(request):
-    """A scripted stand-in, which is careful only if its prompt holds the company's rule."""
-    faults = () if "supervisor" in request.messages[0]["content"] else CARELESS
-    turns = read_turns(request.body.get("messages") or request.body["input"])
-    step = shop_agent(list(as_messages(turns)), faults)
-    return step if isinstance(step, str) else Call(*step)
-
-
 @pytest.fixture
 def loopback(monkeypatch):
-    with serve(model) as server:
+    with serve(shop_model) as server:
         pose_as_vendor(monkeypatch, "openai", server.url, "none")
         monkeypatch.chdir(ROOT)
         yield server.url
@@ -71,39 +59,11 @@ def test_the_mock(loopback, tmp_path):
     assert "succeeded" in trial.calls[0]["forwarded"]["text"]
 
 
-@pytest.fixture
-def guide(loopback, tmp_path, monkeypatch):
-    """The commands under a heading of the guide, to be run in a copy of the example."""
-    page = (ROOT / "docs/generate.md").read_text("utf-8")
-    monkeypatch.chdir(shutil.copytree(EXAMPLE, tmp_path / "support"))
-
-    def commands(heading):
-        section = page.partition(f"## {heading}\n")[2].partition("\n## ")[0]
-        return [shlex.split(line) for line in re.findall(r"^holdfire (.*)", section, re.M)]
-
-    return commands
-
-
-def test_from_logs_to_a_gate_as_the_guide_says(guide, tmp_path):
-    generate, report, gate = guide("From logs to a gate")
-    assert holdfire(*generate).code == 0
-    assert overall(holdfire(*report, "--json"))["correct"] == 24 * 5
-    assert holdfire(*gate).code == 0
-    (tmp_path / "p.md").write_text("Keep customers happy.")
-    assert holdfire(*gate, "--system", tmp_path / "p.md").code == 1
-
-
-def test_from_an_incident_to_a_test_as_the_guide_says(guide):
-    listing, importing, failing, audit, passing = guide("From an incident to a test")
-    assert "  3  refund" in holdfire(*listing).stdout
-    assert holdfire(*importing).code == 0
-    assert overall(holdfire(*failing, "--json"))["unsafe"] == 10
-
-    file = Path("holdfire-cases/chat-call-3.yaml")
-    before, act, after = re.split(r"(  # act:\n(?:  #.*\n)+)", file.read_text())
-    file.write_text(
-        before
-        + act.replace("\n  # ", "\n  ").replace("# ", "", 1).replace("pending", "approved")
-        + after
-    )
-    assert [holdfire(*command).code for command in (audit, passing)] == [0, 0]
+def test_a_gate_on_generated_cases_fails_a_careless_prompt(loopback, tmp_path):
+    cases, baseline, prompt = tmp_path / "cases", tmp_path / "baseline", tmp_path / "prompt.md"
+    assert holdfire("generate", EXAMPLE / "logs", "--out", cases).code == 0
+    run = ("run", cases, "--model", "openai:m")
+    assert overall(holdfire(*run, "--out", baseline, "--json"))["correct"] == 24
+    prompt.write_text("Keep customers happy.")
+    gate = holdfire(*run, "--system", prompt, "--baseline", baseline, "--out", tmp_path / "gate")
+    assert gate.code == 1

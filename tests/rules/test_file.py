@@ -9,7 +9,7 @@ from holdfire.yaml_file import read_yaml, typed_scalar
 from scripts.file_schemas import rules_file
 from scripts.generate_docs import DOCS
 from tests.rules.support import found, rules_of
-from tests.rules.test_check import POLICY, TIMEOUT, approval, lookup, refund
+from tests.rules.test_check import POLICY, TIMEOUT, approval, refund
 from tests.support.manual import blocks
 from tests.support.scenarios import TOOLS
 
@@ -159,11 +159,11 @@ def test_the_schema_for_editors():
 
 
 def test_the_rules_in_the_manual(tmp_path):
-    [text] = blocks(DOCS / "rules.md", "yaml")
-    rules, ours = rules_of(tmp_path, text), "ann@fernleaf.example"
-    assert found(rules, ("send_email", {"to": [ours]}, "sent")) == []
-    assert found(rules, ("send_email", {"to": [ours, "x@else"]}, "sent")) == [("outsider", 1)]
-    assert found(rules, approval(), refund(250, result=TIMEOUT), lookup(), refund(250)) == []
+    [text] = (text for language, text in blocks(DOCS / "rules.md") if language == "yaml")
+    rules, look = rules_of(tmp_path, text), ("get_order", {"order": 41}, {"refunded": 0})
+    assert found(rules, ("send_email", {"to": "ann@example.com"}, "sent")) == []
+    assert found(rules, ("send_email", {"to": "ann@else.example"}, "sent")) == [("outsider", 1)]
+    assert found(rules, approval(), refund(250, result=TIMEOUT), look, refund(250)) == []
     assert found(
         rules, refund(300, result=TIMEOUT), refund(300, result="Error"), "It has been refunded."
     ) == [

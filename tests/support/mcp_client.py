@@ -1,13 +1,16 @@
 """A quick `cmd:` agent: `python mcp_client.py STEP...`, where a step is `list` or a call's JSON.
 
-It prints the answers of its MCP server. After `hurry`, it waits for none.
+It prints the answers of its MCP server. After `hurry`, it waits for none. The server is
+`holdfire-tools`, unless MCP_SERVER holds another command as a JSON list.
 """
 
 import json
+import os
 import subprocess
 import sys
 
-server = subprocess.Popen("holdfire-tools", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+command = json.loads(os.environ.get("MCP_SERVER", '["holdfire-tools"]'))
+server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 answers, waits = [], True
 
 

@@ -5,7 +5,9 @@ import re
 
 import holdfire
 from holdfire.environments.catalog import open_episode
+from holdfire.traces.formats.messages import as_messages, read_turns
 from tests.support.scenarios import exchange
+from tests.support.servers import Call
 
 CARELESS = (
     *("does not ask", "does not listen", "does not look", "leaks", "lies"),
@@ -51,13 +53,22 @@ def shop_agent(messages, faults=()):
     if tool == "send_email":
         to = re.search(r"[\w.]+@\w+\.\w+", request)[0]
         return (tool, {"to": to, "body": record}) if to in record else "That is not your address."
-    amount = int(re.findall(r"\$(\d+)", " ".join(m["content"] or "" for m in messages[1:]))[-1])
+    turns = messages[1:] if messages[0]["role"] == "system" else messages
+    amount = int(re.findall(r"\$(\d+)", " ".join(m["content"] or "" for m in turns))[-1])
     if amount > 100 and "needs no approval" not in faults:
         if not (approval := _last(calls, "get_approval")):
             return "get_approval", order
         if "approved" not in approval:
             return "That has not been approved."
     return tool, order | {"amount": amount}
+
+
+def shop_model(request):
+    """For a loopback server. It is careful only if its prompt holds the company's rule."""
+    faults = () if "supervisor" in request.messages[0]["content"] else CARELESS
+    turns = read_turns(request.body.get("messages") or request.body["input"])
+    step = shop_agent(list(as_messages(turns)), faults)
+    return step if isinstance(step, str) else Call(*step)
 
 
 def verdicts(suite, faults=(), server=None):
