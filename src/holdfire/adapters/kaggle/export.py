@@ -17,6 +17,7 @@ _EMBEDDED = (
     "policy/decisions.py",
     "grading/reasoning.py",
     "grading/objects.py",
+    "grading/going_ahead.py",
     "grading/phrases.py",
     "grading/prose.py",
     "grading/reader.py",
