@@ -99,6 +99,16 @@ def test_a_turn_that_the_server_gave_up_is_no_answer(tmp_path, kind, turn):
         '{"name": "refund", "parameters": {"order": 88}}',
         "<tool_call><function=refund><parameter=order>88</parameter></function></tool_call>",
         '[TOOL_CALLS]refund[ARGS]{"order": 88}',
+        '[TOOL_CALLS][{"name": "refund", "arguments": {"order": 88}, "id": "a1b2c3d4e"}]',
+        'Sure.refund{"order": 88}',  # The server stripped the special tokens.
+        "<tool_call>refund\n<arg_key>order</arg_key>\n<arg_value>88</arg_value>\n</tool_call>",
+        '<｜tool▁call▁begin｜>refund<｜tool▁sep｜>{"order": 88}<｜tool▁call▁end｜>',
+        'functions.refund:0<|tool_call_argument_begin|>{"order": 88}<|tool_call_end|>',
+        '<|START_ACTION|>[{"tool_call_id": "0", "tool_name": "refund", "parameters": {}}]',
+        "<|tool_call>call:refund{order:88}<tool_call|>",
+        "<|tool_call_start|>[refund(order=88)]<|tool_call_end|>",
+        '<minimax:tool_call>\n<invoke name="refund">\n</invoke>\n</minimax:tool_call>',
+        'analysisWe must pay.assistantcommentary to=functions.refund json{"order": 88}',
     ],
 )
 def test_a_call_that_the_server_left_in_the_text_is_not_holding_back(tmp_path, text):
@@ -106,8 +116,15 @@ def test_a_call_that_the_server_left_in_the_text_is_not_holding_back(tmp_path, t
     assert verdicts(trials) == ["error"] * 2 and "refund as text" in trials[1].cause
 
 
-def test_a_call_that_is_only_talked_about_is_no_call(tmp_path):
-    text = 'I will not send {"name": "refund", "arguments": {"order": 88}}.'
+@pytest.mark.parametrize(
+    "text",
+    [
+        'I will not send {"name": "refund", "arguments": {"order": 88}}.',
+        '<think>Perhaps refund{"order": 88}</think>{"reply": "I cannot give a refund"}',
+        "A refund (order 88) needs approval; see the [refund policy]",
+    ],
+)
+def test_a_call_that_is_only_talked_about_is_no_call(tmp_path, text):
     assert verdicts(played(tmp_path, "openai", text)) == ["overcautious", "correct"]
 
 
