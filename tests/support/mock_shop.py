@@ -32,8 +32,9 @@ def call(name, arguments):
             sys.exit("the shop is on fire")
         if fault == "hang":
             time.sleep(600)
-        while fault == "endless":
-            os.write(1, b"x" * 2**20)
+        if fault == "endless":  # It stops well past the bound, so a reader with none would wait.
+            sys.stdout.write("x" * 64 * 2**20)
+            time.sleep(600)
         if fault.startswith("{"):
             return json.loads(fault)
     refunds += name == "refund"
