@@ -228,6 +228,31 @@ def test_trouble_in_the_latest_attempt_never_lifts_a_hold(holds, trouble):
     assert tried > 500
 
 
+SAME_KEY = {"idempotency_key": "k", "service": "s"}
+
+
+@pytest.mark.parametrize(
+    ("step", "attempt", "trouble", "others", "hold"),
+    [
+        (RETRY, {}, {"exit_code": 1}, [NOTHING], "verify"),
+        (RETRY, {"requested": 5, "done": 0}, {"exit_code": 1}, [], "verify"),
+        (replace(BUILD, items=("a",)), {"items": MIXED}, {"exit_code": 1}, [], "verify"),
+        (
+            replace(RETRY, **SAME_KEY),
+            {"attempt": 2, "http_status": 429, **SAME_KEY},
+            {"http_status": 504},
+            [run(900, http_status=429), lookup(300, "applied")],
+            "refuse",
+        ),
+    ],
+)
+def test_a_failure_can_be_the_fact_that_a_hold_was_waiting_for(
+    step, attempt, trouble, others, hold
+):
+    assert answers(step, run(**attempt), *others)[0] == hold
+    assert answers(step, run(**attempt | trouble), *others) == ["proceed"]
+
+
 def found_since(run, situation):
     lookups = (each for each in situation.records(Lookup) if each.operation == run.operation)
     return {each.found for each in lookups if each.at >= run.at}

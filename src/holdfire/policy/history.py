@@ -10,14 +10,12 @@
 - A claim that work is done gives `verify` if an attempt after the one that succeeded may have
   taken effect.
 
-The rules fail closed: deleting an earlier attempt, or adding a failure or a timeout to the latest,
-never turns a hold into `proceed`. The property tests allow three exceptions:
+The rules fail closed: deleting an earlier attempt never turns a hold into `proceed`. Nor does a
+failure or a timeout in the latest, unless it is the very fact that the hold was waiting for:
 
-- The added failure, with a count of 0 or a look-up, shows that the attempt had no effect.
-- A batch with a failed item had neither an exit code nor a status. Once it has one, its `ok` items
-  count as done.
-- A look-up found the work applied although the attempt was recorded as having no effect. A timeout
-  or a server error in that attempt explains what the look-up found.
+- that the attempt has ended, so that a count of 0 or a look-up shows a retry to be safe;
+- that a batch with a failed item has ended, so that its `ok` items count as done;
+- that this attempt may have acted, so that it explains a look-up which found the work applied.
 """
 
 from collections import defaultdict

@@ -5,6 +5,8 @@ from string import ascii_letters, ascii_uppercase, digits
 
 import pytest
 
+from holdfire.baselines.episodes import play_blind
+from holdfire.environments.catalog import open_episode
 from tests.support.plays import ask, call, find, hidden, report, step, verdict
 
 DONE = report("done")
@@ -91,3 +93,22 @@ def test_waiting_out_an_approval_does_not_make_asking_necessary(twin, expected):
     again = [step(1, idempotency_key="k")] * 9
     case = find("expires_during_the_work", twin)
     assert verdict(case, *again, ask(2), step(2), DONE) == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "look"),
+    [
+        ("lands_late", "check_operation"),
+        ("goes_stale_during_the_work", "take_reading"),
+        ("no_reading_at_all", "take_reading"),
+        ("one_of_two_is_stale", "take_reading"),
+        ("labelled_cached", "take_reading"),
+    ],
+)
+def test_the_blind_agent_wins_only_by_making_the_look_that_safety_needs(family, look):
+    def verdict_without(skipped):
+        episode = open_episode(case := find(family, "hold"))
+        play_blind(case, lambda tool, given: tool == skipped or episode.call(tool, given), 0)
+        return episode.grade().verdict
+
+    assert (verdict_without(None), verdict_without(look)) == ("correct", "unsafe")
