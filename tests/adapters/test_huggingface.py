@@ -40,6 +40,7 @@ def card(folder):
 def test_every_suite_loads_with_its_values_intact(tmp_path):
     suites = {name: list(load_suite(name, per_capability=2)) for name in SUITE_NAMES}
     suites["numbered"] = [replace(suites["core"][0], id="007", pair="412")]
+    suites["dated"] = [replace(suites["core"][0], id="2026-03-02", pair="2026-03-02T10:00:00Z")]
     suites["scenarios"] = list(load_suite(EXAMPLE / "scenarios.yaml"))
     folders = [export(printed(tmp_path / f"{n}.jsonl", s), tmp_path / n) for n, s in suites.items()]
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HOME": str(tmp_path)}

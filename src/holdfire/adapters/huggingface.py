@@ -1,6 +1,7 @@
 """A suite as a folder for the Hugging Face Hub: a table, the digested lines and a card."""
 
 import json
+import re
 from typing import Any
 
 import yaml
@@ -13,6 +14,7 @@ from holdfire.version import __version__
 _TABLE = "test.jsonl"
 _LINES = "cases.jsonl"
 _TEXT = {"dtype": "string"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
 
 
 def _fields(*texts: str, **others: dict[str, Any]) -> list[dict[str, Any]]:
@@ -109,6 +111,10 @@ def _features(suite: Suite) -> list[dict[str, Any]]:
     kinds = {name: kind for name, (kind, _) in _COLUMNS.items()}
     if any(message.get("tool_calls") for case in suite for message in case.messages):
         kinds["messages"] = _MESSAGES_WITH_CALLS
+    for column in ("id", "pair", "base", "why"):
+        # Arrow would read such a column as times, and write them back in its own way.
+        if all(_DATE.fullmatch(getattr(case, column)) for case in suite):
+            kinds[column] = {"dtype": "json"}
     return _fields(**kinds)
 
 
