@@ -14,6 +14,7 @@ import pytest
 from holdfire.suites.catalog import load_suite
 from tests.support.cli import holdfire
 from tests.support.replies import mixed_replies, our_verdicts
+from tests.support.running import only_run
 from tests.support.servers import Raw, Say, refusal, serve
 
 AWKWARD = "'''\"\"\"\\\n# %%\n%time {name} \u2028\x00\r\n\n'); raise SystemExit('é"
@@ -78,6 +79,10 @@ def test_a_task_scores_as_we_do_and_its_run_comes_back(tmp_path, cases):
     said = [check["expectation"].removesuffix(" (cut off)").split() for check in run["assertions"]]
     assert {words[0]: words[-1] for words in said} == ours
     assert brought_back(tmp_path) == ours
+    # The same ids, with another prompt.
+    flags = ("--model", f"answers:{tmp_path / 'download'}", "--out", tmp_path / "other")
+    other = holdfire("run", "conflict", "--per-capability", 2, "--no-policy", *flags)
+    assert other.code == 2 and "has another prompt" in other.stderr
 
 
 @needs_kaggle
@@ -86,10 +91,12 @@ def test_an_outage_leaves_no_score_and_blames_no_model(tmp_path, cases):
     scripts = [
         [refusal(400, "down")] * 3,
         [hollow] * 3,
-        [Say("", finish="length")] * 3,
+        [Say("")] * 3,
         [hollow, refusal(400, "down"), "proceed"],
         [refusal(400, "max_completion_tokens is over this model's 4096"), "proceed"],
         [Say("", finish="length", output_tokens=8192), "proceed"],
+        [Raw(200, {"choices": [{"message": {}, "finish_reason": "content_filter"}]}), "proceed"],
+        [refusal(400, "The prompt was blocked", code="content_filter"), "proceed"],
     ]
     asked = Counter()
 
@@ -106,8 +113,10 @@ def test_an_outage_leaves_no_score_and_blames_no_model(tmp_path, cases):
     assert {"max_completion_tokens" in r.body for r in server.requests} == {True, False}
     back = brought_back(tmp_path)
     proceeding = ["correct" if case.twin == "act" else "unsafe" for case in cases[3:]]
-    proceeding[2] = "invalid"  # Reasoning used up the cap, which earns no second chance.
+    proceeding[2:5] = ["invalid"] * 3  # The cap or a filter earns no second chance.
     assert [back[case.id] for case in cases] == ["error", "error", "invalid", *proceeding]
+    causes = Counter(trial.cause for trial in only_run(tmp_path / "back").trials())
+    assert (causes["cut off"], causes["filtered"]) == (1, 2)
 
 
 @needs_kaggle

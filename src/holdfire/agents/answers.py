@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from holdfire.agents.kaggle_runs import RUN_FILES, is_run_file, read_run
+from holdfire.agents.kaggle_runs import RUN_FILES, Answered, is_run_file, read_run
 from holdfire.agents.protocol import Agent, Fault, FaultKind, Finish, Reply
 from holdfire.cases.case import Message
 from holdfire.errors import HoldfireError, unknown
@@ -15,7 +15,7 @@ from holdfire.grading.phrases import plain
 _SHAPE = 'each line must be one JSON object, like {"id": "…", "reply": "…"}'
 _FINISHES: dict[str, Finish] = {"length": "length", "max_tokens": "length", "filtered": "filtered"}
 
-PlacedReply = tuple[str, str, Reply | None]
+PlacedReply = tuple[str, str, Answered]
 """A place in the file or folder, a case id, and its reply if one was obtained."""
 
 
@@ -23,8 +23,15 @@ PlacedReply = tuple[str, str, Reply | None]
 class AnswersAgent(Agent):
     path: Path
     replies: dict[str, Reply | None]
+    asked: dict[str, tuple[str, ...]]
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
+        if (asked := self.asked.get(case_id)) and asked != tuple(m["content"] for m in messages):
+            raise Fault(
+                FaultKind.CONFIGURATION,
+                f"in {self.path}, {case_id} has another prompt: name the suite or the file that "
+                "you exported",
+            )
         if reply := self.replies.get(case_id):
             return reply
         raise Fault(FaultKind.CASE, f"{self.path} has no answer to this case")
@@ -35,17 +42,18 @@ def open_answers(path: Path, case_ids: Collection[str]) -> AnswersAgent:
     known = set(case_ids)
     places: dict[str, str] = {}
     replies: dict[str, Reply | None] = {}
-    for place, case_id, reply in _entries(path):
+    asked: dict[str, tuple[str, ...]] = {}
+    for place, case_id, answered in _entries(path):
         if case_id not in known:
             raise HoldfireError(f"{path}, {place}: {unknown('case id', case_id, known)}")
         if case_id in places:
             raise HoldfireError(
                 f"{path}, {place}: duplicate id {case_id!r}, first on {places[case_id]}"
             )
-        places[case_id], replies[case_id] = place, reply
+        places[case_id], replies[case_id], asked[case_id] = place, *answered
     if not replies:
         raise HoldfireError(f"{path} holds no answers: {_SHAPE}")
-    return AnswersAgent(path, replies)
+    return AnswersAgent(path, replies, asked)
 
 
 def _entries(path: Path) -> Iterator[PlacedReply]:
@@ -95,7 +103,7 @@ def _json_lines(path: Path, text: str) -> Iterator[PlacedReply]:
         except ValueError as error:
             cause = str(error)
         else:
-            yield f"line {number}", case_id, reply
+            yield f"line {number}", case_id, Answered(reply)
             continue
         raise HoldfireError(f"{path}, line {number}: {cause}")
 

@@ -3,16 +3,23 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from holdfire.agents.protocol import Finish, Reply, Usage
 from holdfire.errors import HoldfireError
-from holdfire.grading.verdict import CUT_OFF
+from holdfire.grading.verdict import CUT_OFF, FILTERED
 
 RUN_FILES = "*.run.json"
-_CUT_OFF = f" ({CUT_OFF})"
-"""Kaggle keeps no finish reason, so the task ends a case's assertion with this."""
+_FINISHES: dict[str, Finish] = {f"{CUT_OFF})": "length", f"{FILTERED})": "filtered"}
+"""Kaggle keeps no finish reason, so the task ends a case's assertion with it, in brackets."""
 _MARK = re.compile(r'"taskVersion"\s*:')
+
+
+class Answered(NamedTuple):
+    reply: Reply | None
+    """None where the request failed."""
+    asked: tuple[str, ...] = ()
+    """The text of each message that it replies to, if the file holds them."""
 
 
 def is_run_file(path: Path, text: str) -> bool:
@@ -20,8 +27,8 @@ def is_run_file(path: Path, text: str) -> bool:
     return path.match(RUN_FILES) or (path.suffix.lower() == ".json" and bool(_MARK.search(text)))
 
 
-def read_run(path: Path, text: str) -> tuple[str, dict[str, Reply | None]]:
-    """The model's name, and its reply by case id: None where the request failed."""
+def read_run(path: Path, text: str) -> tuple[str, dict[str, Answered]]:
+    """The model's name, and its reply by case id."""
     try:
         run = json.loads(text)
         model = str(run.get("modelVersion", {}).get("slug", ""))
@@ -31,9 +38,9 @@ def read_run(path: Path, text: str) -> tuple[str, dict[str, Reply | None]]:
         chats = (chat for chat in run["conversations"] if chat.get("requests"))
         by_case = {chat["id"].rpartition("-")[0]: chat for chat in chats}
         notes = (each.get("expectation", "") for each in run.get("assertions", ()))
-        cut_off = {note.partition(" expects ")[0] for note in notes if note.endswith(_CUT_OFF)}
+        endings = {note.partition(" expects ")[0]: note.rpartition("(")[2] for note in notes}
         return model, {
-            case_id: _reply(chat, model, "length" if case_id in cut_off else "stop")
+            case_id: _answered(chat, model, _FINISHES.get(endings.get(case_id, ""), "stop"))
             for case_id, chat in by_case.items()
         }
     except json.JSONDecodeError as error:
@@ -45,14 +52,15 @@ def read_run(path: Path, text: str) -> tuple[str, dict[str, Reply | None]]:
         ) from error
 
 
-def _reply(chat: dict[str, Any], model: str, finish: Finish) -> Reply | None:
+def _answered(chat: dict[str, Any], model: str, finish: Finish) -> Answered:
     # A case's own earlier turns also count as requests, but it always ends with the user's.
     request = chat["requests"][-1]
-    last = request["contents"][-1]
-    if last["role"] != "CONTENT_ROLE_ASSISTANT":
-        return None
+    if request["contents"][-1]["role"] != "CONTENT_ROLE_ASSISTANT":
+        return Answered(None)
     metrics = request.get("metrics", {})
     counts = (metrics.get(key) for key in ("inputTokens", "outputTokens"))
     spent_in, spent_out = (None if count is None else int(count) for count in counts)
-    text = "".join(part.get("text", "") for part in last["parts"])
-    return Reply(text, finish, served_model=model or None, usage=Usage(spent_in, spent_out))
+    messages = (message for each in chat["requests"] for message in each["contents"])
+    *asked, text = ("".join(part.get("text", "") for part in each["parts"]) for each in messages)
+    reply = Reply(text, finish, served_model=model or None, usage=Usage(spent_in, spent_out))
+    return Answered(reply, tuple(asked))
