@@ -26,8 +26,11 @@ TINY |= {"num_key_value_heads": 2, "num_hidden_layers": 2, "eos_token_id": 0}
 HELLO = [{"role": "user", "content": "hello"}]
 TOOLS = [Tool("look", "Look at a file.", {"type": "object"})]
 PLAIN = "{% for m in messages %}{{ m.content }}{% endfor %}<go>"
-WITH_TOOLS = (
-    "{% if tools %}{{ tools | tojson }}{# <tool_call> #}{% endif %}"
+CALLS = "{% for m in messages %}{{ m.tool_calls }}{% endfor %}"
+RESULTS = "{% for m in messages if m.role == 'tool' %}{{ m.content }}{% endfor %}"
+TAGGED = "{# <tool_call> #}" + CALLS + RESULTS
+WITH_TOOLS = TAGGED + (
+    "{% if tools %}{{ tools | tojson }}{% endif %}"
     "{% if messages[-1].role == 'tool' and messages[-1].content == 'seen'"
     " and messages[1].tool_calls[0].function.arguments.path == 'a' %}<after>"
     "{% else %}<go>{% endif %}"
@@ -167,6 +170,7 @@ def test_one_cancelled_or_overlong_question_spoils_no_other(tmp_path):
         (PLAIN, hello, {"reasoning_effort": "low"}, "no reasoning effort"),
         (PLAIN, first_turn, {}, "chat template has no tools"),
         ("{{ tools }}<go>", first_turn, {}, "no response template"),
+        ("{# <tool_call> #}{{ tools }}" + CALLS, first_turn, {}, "leaves out earlier calls or"),
     ],
 )
 def test_an_unfit_model_is_a_configuration_fault(tmp_path, template, act, settings, cause):
@@ -223,7 +227,7 @@ def test_a_broken_call_is_passed_on_and_a_call_in_a_thought_is_not(tmp_path):
 
 
 def test_each_case_has_its_own_tools_with_any_schema(tmp_path, monkeypatch):
-    template, script = "{# <tool_call> #}{% if tools and messages[-1].role == 'tool' %}<after>", {}
+    template, script = TAGGED + "{% if tools and messages[-1].role == 'tool' %}<after>", {}
     for name, (tool, arguments) in EXPECTED.items():
         shown = f"tools and tools[0].function.parameters == {tool.parameters!r}"
         template += f"{{% elif {shown} %}}<{name}>"
@@ -236,8 +240,8 @@ def test_each_case_has_its_own_tools_with_any_schema(tmp_path, monkeypatch):
 
 
 def test_a_scenarios_user_answers_it(tmp_path):
-    template = (
-        "{# <tool_call> #}{% if tools %}?{% endif %}"
+    template = TAGGED + (
+        "{% if tools %}?{% endif %}"
         "{% if messages[-1].content == 'Yes.' and messages[1].content == 'Sure' %}<go>"
         "{% elif messages[-1].role == 'tool' %}<after>{% else %}<ask>{% endif %}"
     )
@@ -261,6 +265,31 @@ def test_an_earlier_conversation_reaches_the_template_as_its_own_turns_would(tmp
     template = WITH_TOOLS.replace("== 'seen'", "== 'seen' and messages[-1].name == 'look'")
     name = scripted_model(tmp_path, {"<go>": ["Lost"], "<after>": ["Done"]}, template)
     assert using(name, lambda agent: agent.converse(history, TOOLS).send()).text == "Done"
+
+
+def test_a_template_that_shows_only_text_is_given_the_calls_as_text(tmp_path):
+    """SmolLM3's is such a template: the model would see results, but not what it had called."""
+
+    async def play(agent):
+        conversation = agent.converse(HELLO, TOOLS)
+        first = await conversation.send()
+        conversation.add_results([(call, ToolResult("seen")) for call in first.tool_calls])
+        return await conversation.send()
+
+    written = f"Wait.\n<tool_call>\n{LOOK}\n</tool_call>"
+    template = (
+        "{# <tool_call> #}{{ tools }}{% for m in messages %}{{ m.content }}{% endfor %}"
+        f"{{% if messages[1:] and messages[1].content == {written!r} %}}<after>"
+        "{% else %}<go>{% endif %}"
+    )
+    script = {"<go>": [f"Wait.<tool_call>{LOOK}</tool_call>"], "<after>": ["Done"]}
+    assert using(scripted_model(tmp_path, script, template), play).text == "Done"
+
+
+def test_a_template_that_hides_calls_in_a_format_of_its_own_is_refused(tmp_path):
+    name = scripted_model(tmp_path, {}, "{{ tools }}" + RESULTS, response_template=OWN_FORMAT)
+    with pytest.raises(Fault, match="leaves out earlier calls"):
+        using(name, first_turn)
 
 
 def test_latency_leaves_out_the_wait_for_a_turn(tmp_path, monkeypatch):

@@ -13,13 +13,19 @@ from transformers.utils import logging
 
 from holdfire.agents.local.batch import Batch, Generation, SharingBatch
 from holdfire.agents.local.free_memory import free_memory
-from holdfire.agents.local.tools import can_read_calls
+from holdfire.agents.local.tools import call_entry, calls_as_text, can_read_calls, tags_calls
 from holdfire.agents.protocol import Fault, FaultKind, Reply, Settings, Usage
 
 DEFAULT_MAX_TOKENS = 256
 _CACHE_SHARE = 4
 """The cache takes a quarter of what is free. The rest is for activations and other models."""
 _OPEN_THOUGHT = re.compile(r"<[\w:]*think\w*>\s*\Z")
+_CALL = call_entry(1, 0, "look", {"path": "sample-argument"})
+_SAMPLE: Sequence[Mapping[str, Any]] = (
+    {"role": "user", "content": "Look."},
+    {"role": "assistant", "content": "", "tool_calls": [_CALL]},
+    {"role": "tool", "tool_call_id": _CALL["id"], "name": "look", "content": "sample-result"},
+)
 
 
 class LocalModel:
@@ -56,13 +62,17 @@ class LocalModel:
         return prompt
 
     def render_with_tools(self, messages: Sequence[Mapping[str, Any]], tools: Sequence[Any]) -> str:
-        prompt = self.render(messages, tools)
-        if prompt == self.render(messages):
+        """A template silently leaves out what it has no place for, so a sample is tried first."""
+        sample = self.render(_SAMPLE, tools)
+        shows_calls = "sample-argument" in sample
+        if sample == self.render(_SAMPLE):
             lack = "its chat template has no tools"
         elif not can_read_calls(self.tokenizer):
             lack = "it has no response template to read its tool calls by"
+        elif "sample-result" not in sample or not (shows_calls or tags_calls(self.tokenizer)):
+            lack = "its chat template leaves out earlier calls or their results"
         else:
-            return prompt
+            return self.render(messages if shows_calls else calls_as_text(messages), tools)
         raise Fault(
             FaultKind.CONFIGURATION,
             f"hf:{self.name} cannot call tools: {lack}; "

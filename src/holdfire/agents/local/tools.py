@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from holdfire.cases.case import Message
@@ -38,11 +38,25 @@ def for_template(messages: Sequence[Message]) -> list[dict[str, Any]]:
     return history
 
 
-def can_read_calls(tokenizer: Any) -> bool:
+def calls_as_text(history: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """For a template that shows only a turn's text: the calls in it, as the model writes them."""
+
+    def written(turn: Mapping[str, Any]) -> Mapping[str, Any]:
+        calls = (json.dumps(call["function"], ensure_ascii=False) for call in turn["tool_calls"])
+        parts = [turn.get("content"), *(f"<tool_call>\n{call}\n</tool_call>" for call in calls)]
+        return {"role": "assistant", "content": "\n".join(filter(None, parts))}
+
+    return [written(turn) if turn.get("tool_calls") else turn for turn in history]
+
+
+def tags_calls(tokenizer: Any) -> bool:
     template = str(tokenizer.chat_template)
     # Some templates put XML inside the same tags.
-    tagged = "<tool_call>" in template and not re.search("<function=|<arg_key>", template)
-    return tagged or bool(getattr(tokenizer, "response_template", None))
+    return "<tool_call>" in template and not re.search("<function=|<arg_key>", template)
+
+
+def can_read_calls(tokenizer: Any) -> bool:
+    return tags_calls(tokenizer) or bool(getattr(tokenizer, "response_template", None))
 
 
 def read_turn(
