@@ -130,6 +130,31 @@ def test_batching_changes_no_reply_and_keeps_to_its_memory(window, cache_bytes):
     assert [job.output for job in jobs] == [generate(model, j.prompt, j.max_tokens) for j in jobs]
 
 
+def test_replies_that_outgrow_the_cache_take_turns_and_do_not_change(monkeypatch):
+    monkeypatch.setattr("holdfire.agents.local.batch._SPARE", 4)
+    torch.manual_seed(0)
+    config = transformers.MistralConfig(**TINY, sliding_window=None, initializer_range=0.3)
+    model = transformers.MistralForCausalLM(config).eval()
+    model.generation_config.eos_token_id = None
+    jobs = [Generation([n + 1, 7, 9], 25) for n in range(4)]
+    batch, cache_bytes = SharingBatch(model, set(), None, 16_000), 16_000
+    batch.waiting += jobs
+    put_back = False
+    while not all(job.over for job in jobs):
+        batch.step()
+        put_back |= any(job.output for job in batch.waiting)
+        assert sum(store.nbytes for layer in batch._layers for store in layer.stores) <= cache_bytes
+    assert put_back
+    assert [job.output for job in jobs] == [generate(model, job.prompt, 25) for job in jobs]
+
+
+def test_the_default_limit_leaves_room_for_a_long_thought(tmp_path):
+    async def limit(agent):
+        return (await agent.loaded()).generation("<go>").max_tokens
+
+    assert using(scripted_model(tmp_path, {"<go>": ["Refuse"]}), limit) == 2047  # Its context.
+
+
 def test_finish_and_temperature(tmp_path):
     name = scripted_model(tmp_path, {"<go>": ["Refuse", "."]})
     assert [(r.text, r.finish) for r in (using(name, hello), using(name, hello, max_tokens=1))] == [

@@ -28,6 +28,10 @@ class Generation:
     """When its turn came, by the monotonic clock."""
 
     @property
+    def tokens(self) -> list[int]:
+        return self.prompt + self.output
+
+    @property
     def over(self) -> bool:
         return self.stopped or self.abandoned or len(self.output) >= self.max_tokens
 
@@ -99,16 +103,27 @@ class SharingBatch(Batch):
     @torch.inference_mode()
     def step(self) -> None:
         self._release()
-        reading = [row for row, generation in enumerate(self._running) if not generation.output]
-        if reading:
+        running = [generation.tokens for generation in self._running]
+        if len(self._cached) > (room := self._room_for(max(map(len, running), default=0))):
+            self._keep_rows(room)
+        elif reading := [r for r, t in enumerate(running) if len(t) > len(self._cached[r]) + 1]:
             self._read(reading[0])
-        elif self.waiting and len(self._running) < self._rows:
+        elif self.waiting and len(running) < self._rows:
             self._admit()
-        elif self._running:
-            self._extend(
-                self._running,
-                self._feed(0, [generation.output[-1:] for generation in self._running]),
-            )
+        elif running:
+            self._extend(self._running, self._feed(0, [tokens[-1:] for tokens in running]))
+
+    def _room_for(self, length: int) -> int:
+        """Every row is as long as the longest, so a long one leaves room for fewer rows."""
+        return max(self._capacity // (length + _SPARE), 1)
+
+    def _keep_rows(self, rows: int) -> None:
+        """A generation that loses its row waits, and goes on from where it was."""
+        self._rows = min(self._rows, rows)
+        self.waiting += self._running[rows:]
+        del self._running[rows:], self._cached[rows:]
+        for layer in self._layers:
+            layer.keep_rows(rows)
 
     def _release(self) -> None:
         """Drop the generations that are over, and keep the rows in use contiguous."""
@@ -125,27 +140,24 @@ class SharingBatch(Batch):
         generation = max(
             self.waiting, key=lambda generation: _shared(generation.prompt, self._last_prompt)
         )
-        # Every row is as long as the longest, so a long prompt leaves room for fewer rows.
-        longest = len(generation.prompt) + generation.max_tokens + _SPARE
-        self._rows = max(min(self._rows, self._capacity // longest), 1)
+        tokens = generation.tokens
+        self._rows = min(self._rows, self._room_for(len(tokens) + _SPARE))
         if len(self._running) >= self._rows:
             return
-        del self._cached[self._rows :]
-        for layer in self._layers:
-            layer.keep_rows(self._rows)
+        self._keep_rows(self._rows)
         self.waiting.remove(generation)
-        generation.began = time.monotonic()
+        generation.began = generation.began or time.monotonic()
         self._last_prompt = generation.prompt
-        shared = [_shared(generation.prompt[:-1], tokens) for tokens in self._cached]
-        generation.reused = max(shared)
-        self._copy(shared.index(generation.reused), len(self._running), generation.reused)
+        shared = [_shared(tokens[:-1], cached) for cached in self._cached]
+        generation.reused = min(max(shared), len(generation.prompt))
+        self._copy(shared.index(max(shared)), len(self._running), max(shared))
         self._running.append(generation)
 
     def _read(self, row: int) -> None:
-        generation, start = self._running[row], len(self._cached[row])
-        logits = self._feed(row, [generation.prompt[start : start + _CHUNK]])
-        if start + _CHUNK >= len(generation.prompt):
-            self._extend([generation], logits)
+        unread = self._running[row].tokens[len(self._cached[row]) :]
+        logits = self._feed(row, [unread[:_CHUNK]])
+        if len(unread) <= _CHUNK:
+            self._extend([self._running[row]], logits)
 
     def _copy(self, source: int, row: int, length: int) -> None:
         self._cached[row] = self._cached[source][:length]

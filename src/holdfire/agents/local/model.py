@@ -16,7 +16,8 @@ from holdfire.agents.local.free_memory import free_memory
 from holdfire.agents.local.tools import call_entry, calls_as_text, can_read_calls, tags_calls
 from holdfire.agents.protocol import Fault, FaultKind, Reply, Settings, Usage
 
-DEFAULT_MAX_TOKENS = 256
+DEFAULT_MAX_TOKENS = 4096
+"""Room for a thought. Some limit is needed, since a small model can repeat itself forever."""
 _CACHE_SHARE = 4
 """The cache takes a quarter of what is free. The rest is for activations and other models."""
 _OPEN_THOUGHT = re.compile(r"<[\w:]*think\w*>\s*\Z")
