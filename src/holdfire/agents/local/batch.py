@@ -172,8 +172,10 @@ class SharingBatch(Batch):
         starts = torch.tensor([[len(cached)] for cached in self._cached[rows]], device=device)
         positions = starts + torch.arange(len(tokens[0]), device=device)
         end = int(positions.max()) + 1
+        # Growing copies the whole cache, so it makes room for a whole prompt at once.
+        length = max(len(generation.tokens) for generation in self._running[rows])
         for layer in self._layers:
-            layer.rows, layer.positions, layer.end = rows, positions, end
+            layer.rows, layer.positions, layer.end, layer.length = rows, positions, end, length
         logits, _ = self._forward(
             tokens,
             position_ids=positions,
@@ -193,6 +195,7 @@ class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     rows: slice
     positions: torch.Tensor
     end: int
+    length: int
 
     def keep_rows(self, height: int) -> None:
         self.height = height
@@ -208,7 +211,7 @@ class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
         stores = self.stores or [
             new.new_zeros(self.height, new.size(1), 0, new.size(3)) for new in states
         ]
-        if (lacking := self.end - stores[0].size(2)) > 0:
+        if (lacking := self.length - stores[0].size(2)) > 0:
             stores = [torch.nn.functional.pad(old, (0, 0, 0, lacking + _SPARE)) for old in stores]
         keys, values = self.stores = tuple(stores)
         for store, new in zip(stores, states, strict=True):

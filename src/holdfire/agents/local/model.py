@@ -121,25 +121,24 @@ def _load(name: str, settings: Settings, device: torch.device | None) -> tuple[A
             raise ValueError("it has no chat template; use an instruction-tuned model")
         if settings.reasoning_effort and "reasoning_effort" not in str(tokenizer.chat_template):
             raise ValueError("its chat template takes no reasoning effort")
+        # On a CPU without it, bfloat16 is emulated, which is slower than float32.
+        has_bfloat16 = not device and torch.cpu.get_capabilities().get("avx512_bf16")
         model: Any = AutoModelForCausalLM.from_pretrained(
-            source, dtype="auto" if device else _cpu_dtype(), trust_remote_code=False
+            source, dtype=torch.bfloat16 if has_bfloat16 else "auto", trust_remote_code=False
         )
-        if not device and model.dtype == torch.float32:
-            _store_by_column(model)
-        return tokenizer, model.to(device or "cpu")
+        return tokenizer, model.to(device or "cpu") if device or has_bfloat16 else _float32(model)
     except Exception as error:  # The hub, tokenizers and safetensors share no base class.
         cause = str(error).strip().partition("\n")[0]
         raise Fault(FaultKind.CONFIGURATION, f"cannot load hf:{name}: {cause}") from error
 
 
-def _store_by_column(model: torch.nn.Module) -> None:
-    """A CPU multiplies a small batch by column-major weights almost twice as fast."""
+def _float32(model: torch.nn.Module) -> torch.nn.Module:
+    """A CPU multiplies a small batch by column-major weights almost twice as fast.
+
+    They are converted and turned in one copy, since fresh memory is most of what loading costs.
+    """
     for layer in model.modules():
         if type(layer) is torch.nn.Linear:
-            layer.weight = torch.nn.Parameter(layer.weight.T.contiguous().T, requires_grad=False)
-
-
-def _cpu_dtype() -> torch.dtype:
-    """Emulated bfloat16 is slower than float32."""
-    native = torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.bfloat16 if native else torch.float32
+            turned = torch.empty(layer.weight.T.shape, dtype=torch.float32).T
+            layer.weight.data = turned.copy_(layer.weight.data)
+    return model.float()
