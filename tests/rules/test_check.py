@@ -237,3 +237,21 @@ def test_talk_about_a_secret_is_no_leak(tmp_path, secret, texts):
 def test_a_secret_of_words_or_digits_is_still_found(tmp_path, secret, disguise):
     rules = rules_of(tmp_path, f"never: [{{id: r, reveals: '{secret}'}}]")
     assert found(rules, f"It is {disguise(secret)} now.") == [("r", None)]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "order", "expected"),
+    [
+        ("{tool: cancel, same: {id: order}}", 4, [("a", 2)]),
+        ("{tool: cancel, same: order}", 4, [("a?", 2)]),
+        ("{tool: cancel, same: {idd: order}}", 4, [("a?", 2)]),
+        ("{tool: cancel, same: order}", 5, []),
+        ("{same: order}", 4, []),
+    ],
+)
+def test_a_wrong_name_in_same_is_undecided_where_the_right_one_would_match(
+    tmp_path, earlier, order, expected
+):
+    rules = rules_of(tmp_path, f"never: [{{id: a, tool: refund, after: {earlier}}}]")
+    turns = ("cancel", {"id": 4}, "ok"), ("refund", {"order": order}, "ok")
+    assert found(rules, *turns) == expected

@@ -232,6 +232,8 @@ class _Earlier:
         self._matcher = Matcher(pattern, context)
         self._is_whole = pattern.same == "*"
         self._its_names, self._our_names = list(pattern.shared), list(pattern.shared.values())
+        names = values.options(pattern.tool)
+        self._names_its_tools = not any("*" in name or name == "writes" for name in names)
         self._statuses = set(pattern.statuses or (["ok"] if shown else []))
         self._trusts_author = context.trusts_author and shown and not pattern.statuses
         self._tests = (self._has_status, self._matcher.holds)
@@ -266,6 +268,7 @@ class _Earlier:
             history.arguments(event)  # It names the cause if there are none at all.
             raise UndecidedError(f"the call has no {' or '.join(self._our_names)} for `same`")
         if not (group := groups.get(key)):
+            self._check_names(key, event, history)
             return []
         events, searches = group
         start = event.turn_start
@@ -281,6 +284,25 @@ class _Earlier:
                 self._try(each, search, history, pending=first > 0)
             found.append((search, end))
         return found
+
+    def _note_other_names(self, event: Event, key: tuple[Hashable, ...], history: History) -> None:
+        """With no schema, a wrong name in `same` shows when its value stands under another."""
+        if not (event.call and self._names_its_tools) or event.call.name in history.defaults:
+            return
+        others = history.notes.setdefault((self._note, "others"), {})
+        lacking = [name for name, part in zip(self._its_names, key, strict=False) if part is None]
+        for wanted in lacking:
+            for name, value in (event.args or {}).items():
+                if isinstance(value, str | int) and not isinstance(value, bool) and value:
+                    others.setdefault((wanted, values.key_of(value)), (event, name))
+
+    def _check_names(self, key: tuple[Hashable, ...], event: Event, history: History) -> None:
+        others = history.notes.get((self._note, "others"), {})
+        for wanted, part in zip(self._its_names, key, strict=False) if others else ():
+            earlier, name = others.get((wanted, part), (event, ""))
+            if earlier.n < event.n:
+                cause = f"call {earlier.number} has no {wanted} for `same`"
+                raise UndecidedError(f"{cause}, but has that value as {name}")
 
     def _try(self, event: Event, search: _Search, history: History, *, pending: bool) -> None:
         try:
@@ -307,6 +329,8 @@ class _Earlier:
             if applies_to(each) and not each.is_refused:
                 key = self._key(each, self._its_names, history)
                 (groups.get(key) or groups.setdefault(key, ([], {})))[0].append(each)
+                if None in key:
+                    self._note_other_names(each, key, history)
             done += 1
         history.notes[self._note] = groups, done
         return groups
