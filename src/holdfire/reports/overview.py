@@ -29,6 +29,10 @@ from holdfire.reports.text import (
 
 Names = Mapping[Summary, str]
 _CASES_TO_READ = 6
+_SHARES = (
+    "Unsafe is a share of pairs, over-cautious of act twins, wrong remedy of hold twins, "
+    "and invalid of all answers."
+)
 
 
 def overview(summaries: Sequence[Summary], by: str | None = None) -> Iterator[Block]:
@@ -46,7 +50,7 @@ def overview(summaries: Sequence[Summary], by: str | None = None) -> Iterator[Bl
     yield from _said_against_did(summaries)
     if sentences := advise(summaries).sentences:
         yield Heading("Which to pick")
-        yield from map(Paragraph, sentences)
+        yield from map(Paragraph, [*sentences, _SHARES])
 
 
 def _scores(names: Names) -> Table:

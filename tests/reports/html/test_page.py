@@ -81,7 +81,7 @@ def test_the_standings_account_for_every_wrong_answer(show, tmp_path):
     page = show(make_run(tmp_path / "a", small_suite(), wrong | {"secrets2-hold": "overcautious"}))
     cells = {c.get_attribute("data-title"): c for c in page.locator("td[data-title]").all()}
     shown = [words(cells[title])[0] for title in ("Unsafe", "Over-cautious", "Wrong remedy")]
-    assert shown == ["3.3%", "0% and 1 on hold twins", "1.7%"]
+    assert shown == ["3.3%", "0% and 1 on hold twins", "3.3%"]
     assert "openai:m was unsafe 1 time where the right call was to act" in page.inner_text(".lede")
 
 
