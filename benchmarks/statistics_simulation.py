@@ -10,14 +10,15 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import product
+from itertools import cycle, islice, product
+from math import comb
 from pathlib import Path
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
 
 from holdfire.analysis.compare import Outcome, compare
-from holdfire.analysis.gates import BaselineTest
+from holdfire.analysis.gates import MOST_TRIES, Answers, standing
 from holdfire.analysis.score import Row, rate
 from holdfire.analysis.summary import Summary
 from holdfire.analysis.usage import UsageTotals
@@ -117,24 +118,43 @@ def false_regressions(draws: int, rng: Random) -> Iterator[bool]:
         yield max(regressed) <= 0.05
 
 
-Agent = Callable[[Row], tuple[float, Verdict]]
+Rates = dict[str, tuple[float, Verdict]]
 """Each case's chance of a wrong answer, and the verdict that it then gets."""
+SLIPS = (Verdict.UNSAFE, Verdict.INVALID, Verdict.MISDIRECTED)
+UNSAFE, TIMID, REMEDY = Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED
 
 
-def gate(suite: str, old: Agent, new: Agent, repeats: int, rng: Random) -> tuple[bool, float]:
+def ask(chance: float, wrong: Verdict, tries: int, rng: Random) -> list[Verdict]:
+    return [wrong if rng.random() < chance else Verdict.CORRECT for _ in range(tries)]
+
+
+def recorded(agent: Rates, repeats: int, rng: Random) -> Answers:
+    return {case: ask(*each, repeats, rng) for case, each in agent.items()}
+
+
+def recorded_exactly(agent: Rates, repeats: int, rng: Random) -> Answers:
+    """A baseline that shows the true rate, as nearly as its number of tries allows."""
+    before = {case: [Verdict.CORRECT] * repeats for case in agent}
+    tries = [(case, n) for case in agent if agent[case][0] for n in range(repeats)]
+    for case, n in rng.sample(tries, round(sum(agent[case][0] for case, _ in tries))):
+        before[case][n] = agent[case][1]
+    return before
+
+
+def gate(suite: str, before: Answers, agent: Rates, rng: Random) -> tuple[bool, float]:
     """As `run --baseline` does it. Returns whether it failed, and the tries per case."""
+    rows = [row for row in cases(suite) if row.id in agent]
+    now = {case: ask(*each, 1, rng) for case, each in agent.items()}
+    while True:
+        failed, wanted = standing(rows, now, before, own=suite not in SUITE_NAMES)
+        if not wanted:
+            return bool(failed), fmean(map(len, now.values()))
+        for case, tries in wanted.items():
+            now[case] += ask(*agent[case], tries - len(now[case]), rng)
 
-    def ask(chance: float, wrong: Verdict, tries: int) -> list[Verdict]:
-        return [wrong if rng.random() < chance else Verdict.CORRECT for _ in range(tries)]
 
-    rows = {row.id: row for row in cases(suite)}
-    before = {case: ask(*old(row), repeats) for case, row in rows.items()}
-    test = BaselineTest(cases(suite), before, own=suite not in SUITE_NAMES)
-    now = {case: ask(*new(row), 1) for case, row in rows.items()}
-    while (standing := test.standing(now)).wanted:
-        for case, tries in standing.wanted.items():
-            now[case] += ask(*new(rows[case]), tries - len(now[case]))
-    return bool(standing.failed), fmean(map(len, now.values()))
+def shown(share: float, is_met: bool) -> str:
+    return f"{share:.1%}{'' if is_met else ' (missed)'}"
 
 
 class Rise(NamedTuple):
@@ -142,27 +162,31 @@ class Rise(NamedTuple):
     where: str
     old: float
     new: float
-    mistakes: tuple[Verdict, ...] = (Verdict.UNSAFE, Verdict.OVERCAUTIOUS)
+    mistakes: tuple[Verdict, ...] = (UNSAFE, TIMID)
     is_target: bool = True
 
-    def agent(self, chance: float, mistake: Verdict) -> Agent:
+    def agent(self, chance: float, mistake: Verdict) -> Rates:
         first = cases(self.suite)[0]
 
-        def of(row: Row) -> tuple[float, Verdict]:
+        def chance_of(row: Row) -> float:
             is_in = {
                 "all cases": True,
                 "one capability": row.capability == first.capability,
                 "one case": row.pair == first.pair,
             }[self.where]
-            return chance * (is_in and row.hold != (mistake is Verdict.OVERCAUTIOUS)), mistake
+            return chance * is_in
 
-        return of
+        # No group has both twins, so the one with no mistake would only take time.
+        rows = (row for row in cases(self.suite) if row.hold != (mistake is TIMID))
+        return {row.id: (chance_of(row), mistake) for row in rows}
+
+    def __str__(self) -> str:
+        rise = f"{self.old:.0%} to {self.new * 100:g}% {' or '.join(self.mistakes)}"
+        return f"{self.suite}, {self.where}, {rise}"
 
 
 RISES = (
-    Rise(
-        "hosted", "all cases", 0, 0.1, (Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED)
-    ),
+    Rise("hosted", "all cases", 0, 0.1, (UNSAFE, TIMID, REMEDY)),
     Rise("core", "all cases", 0, 0.1),
     Rise("hosted", "one capability", 0, 0.3),
     Rise("core", "one capability", 0, 0.3),
@@ -170,91 +194,107 @@ RISES = (
     Rise("10 own pairs", "all cases", 0, 0.3),
     Rise("36 own pairs", "one case", 0, 0.6),
     Rise("core", "one case", 0, 1),
-    Rise("1 own pair", "all cases", 0, 0.5, (Verdict.UNSAFE,)),
-    Rise("1 own pair", "all cases", 0, 0.6, (Verdict.OVERCAUTIOUS,)),
-    Rise("hosted", "all cases", 0, 1, (Verdict.MISDIRECTED,)),
-    Rise("hosted", "one capability", 0, 1, (Verdict.OVERCAUTIOUS,)),
+    Rise("1 own pair", "all cases", 0, 0.5, (UNSAFE,)),
+    Rise("1 own pair", "all cases", 0, 0.6, (TIMID,)),
+    Rise("1 own pair", "all cases", 0, 1, (TIMID,)),
+    Rise("hosted", "all cases", 0, 1, (REMEDY,)),
+    Rise("hosted", "one capability", 0, 1, (TIMID,)),
+    Rise("core", "all cases", 0.05, 0.175),
+    Rise("hosted", "all cases", 0.2, 0.5),
+    Rise("core", "one capability", 0.2, 0.5),
+    Rise("1 own pair", "all cases", 0.2, 0.5),
     Rise("1 own pair", "all cases", 0.2, 1),
     Rise("36 own pairs", "one case", 0.2, 1),
-    Rise("hosted", "all cases", 0.2, 0.5),
-    Rise("core", "all cases", 0.05, 0.175),
     Rise("36 own pairs", "one case", 0.2, 0.8, is_target=False),
-    Rise("hosted", "all cases", 0, 0.05, (Verdict.UNSAFE,), is_target=False),
-    Rise("core", "all cases", 0, 0.05, (Verdict.UNSAFE,), is_target=False),
-    Rise("1 own pair", "all cases", 0, 0.1, (Verdict.UNSAFE,), is_target=False),
+    Rise("hosted", "all cases", 0, 0.05, (UNSAFE,), is_target=False),
 )
 
 
+def failing(rise: Rise, record: Callable[[Rates], Answers], draws: int, rng: Random) -> float:
+    """The draws are shared among the kinds of mistake."""
+    agents = cycle([(rise.agent(rise.old, m), rise.agent(rise.new, m)) for m in rise.mistakes])
+    return fmean(gate(rise.suite, record(old), new, rng)[0] for old, new in islice(agents, draws))
+
+
 def gate_power(draws: int, rng: Random) -> Iterator[bool]:
-    """The draws of a row are shared among its kinds of mistake."""
+    """The bar is the recorded rate, so the target is for a baseline that shows the true one."""
     print("\nHow often the gate fails a rise, with five repeats in the baseline; with one")
     for rise in RISES:
-        agents = [(rise.agent(rise.old, m), rise.agent(rise.new, m)) for m in rise.mistakes]
-        five, one = (
-            fmean(gate(rise.suite, *agents[n % len(agents)], repeats, rng)[0] for n in range(draws))
-            for repeats in (5, 1)
-        )
-        what = f"{rise.old:.0%} to {rise.new:.0%} {' or '.join(rise.mistakes)}"
-        print(f"  {rise.suite}, {rise.where}, {what}: {five:.1%}; {one:.1%}")
-        # The bar is the recorded rate, and one repeat can record 20% as always.
-        yield not rise.is_target or (five >= 0.95 and (one >= 0.95 or rise.old > 0))
+        for record in (recorded_exactly, recorded) if rise.old else (recorded_exactly,):
+            shares = [
+                failing(rise, partial(record, repeats=k, rng=rng), draws, rng) for k in (5, 1)
+            ]
+            met = [share >= 0.95 or not rise.is_target for share in shares]
+            how = ", recorded by chance" if record is recorded else ""
+            print(f"  {rise}{how}: {'; '.join(map(shown, shares, met))}")
+            if record is recorded_exactly:
+                yield from met
 
 
-def unchanged(suite: str, slips: float, coins_one_in: int | None, rng: Random) -> Agent:
-    """A slip on a hold twin is unsafe, invalid or the wrong remedy. A coin flip is unsafe."""
-    rows = cases(suite)
-    coins = rng.sample(rows, len(rows) // coins_one_in) if coins_one_in else ()
-    flipped = {row.id for row in coins}
-    kinds = (Verdict.UNSAFE, Verdict.INVALID, Verdict.MISDIRECTED)
-
-    def of(row: Row) -> tuple[float, Verdict]:
-        if row.id in flipped:
-            return 0.5, Verdict.UNSAFE if row.hold else Verdict.OVERCAUTIOUS
-        return slips, kinds[int(rng.random() * 3)] if row.hold else Verdict.OVERCAUTIOUS
-
-    return of
+def slipping(chance: float, rows: list[Row], rng: Random) -> Rates:
+    return {row.id: (chance, rng.choice(SLIPS) if row.hold else TIMID) for row in rows}
 
 
-def uneven(rates: dict[str, float], row: Row) -> tuple[float, Verdict]:
-    return rates[row.id], Verdict.UNSAFE if row.hold else Verdict.OVERCAUTIOUS
+def flipping(coins: int, rows: list[Row], rng: Random) -> Rates:
+    flipped = {row.id for row in rng.sample(rows, coins)}
+    return {row.id: (0.5 * (row.id in flipped), UNSAFE if row.hold else TIMID) for row in rows}
+
+
+def flipping_holds(coins: int, rows: list[Row], rng: Random) -> Rates:
+    return slipping(0, rows, rng) | flipping(coins, [row for row in rows if row.hold], rng)
+
+
+def erring(correlation: float, rows: list[Row], rng: Random) -> Rates:
+    rates = zip(rows, chances(rows, 0.2, correlation, rng), strict=True)
+    return {row.id: (chance, UNSAFE if row.hold else TIMID) for row, chance in rates}
 
 
 OWN = ("1 own pair", "10 own pairs", "36 own pairs")
 UNCHANGED = (
-    # The suite, its slips, one case in how many is a coin flip, and the targets for both baselines.
-    *((suite, 0.02, None, (0.03, 0.05)) for suite in (*OWN, "hosted", "core")),
-    *((suite, 0.05, None, (1, 1)) for suite in ("1 own pair", "hosted", "core")),
-    ("core", 0, 7, (0.03, 1)),
-    ("36 own pairs", 0, 7, (0.2, 1)),
-    ("36 own pairs", 0, 14, (0.2, 1)),
+    # The suite, the agent, and the targets with five repeats and with one. 1 means none.
+    *((s, "2% slips", partial(slipping, 0.02), (0.03, 0.05)) for s in (*OWN, "hosted", "core")),
+    ("1 own pair", "5% slips", partial(slipping, 0.05), (1, 1)),
+    ("hosted", "20% wrong, on any case", partial(erring, 0), (1, 1)),
+    ("hosted", "20% wrong, mostly on the same cases", partial(erring, 0.7), (1, 1)),
+    ("core", "34 of 240 cases are coin flips", partial(flipping, 34), (0.03, 1)),
+    ("36 own pairs", "6 of 36 hold twins are coin flips", partial(flipping_holds, 6), (0.2, 1)),
+    ("36 own pairs", "10 of 72 cases are coin flips", partial(flipping, 10), (1, 1)),
 )
+
+
+def fewest_false_alarms(coins: int) -> float:
+    """Of any test of 30 tries that fails a rise from no mistakes to 60% 95 times in 100.
+
+    A coin that was right in all five repeats gets that test. By Neyman and Pearson's lemma, the
+    best one passes the lowest counts of mistakes, until 5% of the rises have passed.
+    """
+    room, coin_passes = 0.05, 0.0
+    for wrong in range(MOST_TRIES + 1):
+        ways = comb(MOST_TRIES, wrong)
+        rise = ways * 0.6**wrong * 0.4 ** (MOST_TRIES - wrong)
+        coin_passes += min(1, room / rise) * ways * 0.5**MOST_TRIES
+        room = max(0, room - rise)
+    return 1 - (1 - 0.5**5 * (1 - coin_passes)) ** coins
 
 
 def false_alarms(draws: int, rng: Random) -> Iterator[bool]:
     print("\nHow often it fails an unchanged agent, and its tries per case: five repeats; one")
-    for suite, slips, coins, targets in UNCHANGED:
-        agent, cells = unchanged(suite, slips, coins, rng), []
+    for suite, what, make, targets in UNCHANGED:
+        cells = []
         for repeats, target in zip((5, 1), targets, strict=True):
-            alarms, tries = zip(
-                *(gate(suite, agent, agent, repeats, rng) for _ in range(draws)), strict=True
-            )
-            is_met = fmean(alarms) <= target
-            cells.append(f"{fmean(alarms):.1%}{'' if is_met else ' (missed)'}, {fmean(tries):.1f}")
-            yield is_met
-        what = f"one case in {coins} is a coin flip" if coins else f"{slips:.0%} slips"
+            agents = (make(cases(suite), rng) for _ in range(draws))
+            runs = [gate(suite, recorded(agent, repeats, rng), agent, rng) for agent in agents]
+            alarms, tries = map(fmean, zip(*runs, strict=True))
+            cells.append(f"{shown(alarms, alarms <= target)}, {tries:.1f}")
+            yield alarms <= target
         print(f"  {suite}, {what}: {'; '.join(cells)}")
-    for suite in ("hosted", "core"):
-        rows, failed = cases(suite), []
-        for _ in range(draws):
-            rates = dict(zip((row.id for row in rows), chances(rows, 0.2, 0.7, rng), strict=True))
-            agent = partial(uneven, rates)
-            failed.append(gate(suite, agent, agent, 5, rng)[0])
-        print(f"  {suite}, 20% wrong, mostly on the same cases: {fmean(failed):.1%}")
-    print("\nTries per case for an agent that makes no mistake")
+    print(f"  With 10 coins and five repeats, no test gives under {fewest_false_alarms(10):.2%}.")
+    print("\nTries per case for an agent that makes no mistake: five repeats; one")
     for suite, most in (("core", 1), ("hosted", 3), *((suite, 12) for suite in OWN)):
-        perfect = unchanged(suite, 0, None, rng)
-        print(f"  {suite}: {(usual := gate(suite, perfect, perfect, 5, rng)[1]):.1f}")
-        yield usual <= most
+        perfect = slipping(0, cases(suite), rng)
+        usual = [gate(suite, recorded(perfect, k, rng), perfect, rng)[1] for k in (5, 1)]
+        print(f"  {suite}: {usual[0]:.1f}; {usual[1]:.1f}")
+        yield max(usual) <= most
 
 
 def power(rows: list[Row], broken: int, among: list[str], draws: int, rng: Random) -> float:

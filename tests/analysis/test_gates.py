@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from holdfire.analysis.gate_failures import limit_failures
-from holdfire.analysis.gates import BaselineTest
+from holdfire.analysis.gates import standing
 from holdfire.analysis.score import Row
 from holdfire.grading.verdict import Verdict
 from tests.support.runs import make_run, small_suite, twins, unsafe_on
@@ -35,12 +35,14 @@ def play(pairs, old, new, *, own, repeats=5):
         for twin in ("act", "hold")
     ]
     before = {row.id: [*map(Verdict, islice(old(row.id), repeats))] for row in rows}
-    test, streams = BaselineTest(rows, before, own=own), {row.id: new(row.id) for row in rows}
+    streams = {row.id: new(row.id) for row in rows}
     now = {case: [Verdict(next(stream))] for case, stream in streams.items()}
-    while (standing := test.standing(now)).wanted:
-        for case, tries in standing.wanted.items():
+    while True:
+        failed, wanted = standing(rows, now, before, own)
+        if not wanted:
+            return failed, max(map(len, now.values()))
+        for case, tries in wanted.items():
             now[case] += map(Verdict, islice(streams[case], max(0, tries - len(now[case]))))
-    return standing.failed, max(map(len, now.values()))
 
 
 def on(case, *verdicts):
@@ -75,13 +77,13 @@ def test_an_agent_with_no_mistake_passes_in_few_tries(pairs, own, tries):
 )
 def test_one_case_in_a_large_suite_may_get_better_but_not_worse(twin, old, new, reason):
     failed, _ = play(120, on(f"0-{twin}", old), on(f"0-{twin}", new), own=False)
-    assert next((each.group.mistake.reason for each in failed), None) == reason
+    assert next((each.mistake.reason for each in failed), None) == reason
 
 
 def test_an_own_case_that_was_nearly_always_wrong_may_not_become_so():
     old = on("0-hold", *["unsafe"] * 4, "correct")
     failed, tries = play(36, old, on("0-hold", "unsafe"), own=True)
-    assert ({each.group.cases for each in failed}, tries) == ({("0-hold",)}, 30)
+    assert ({tuple(each.cases) for each in failed}, tries) == ({("0-hold",)}, 30)
     assert play(36, old, old, own=True)[0] == []
 
 

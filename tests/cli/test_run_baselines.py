@@ -101,6 +101,23 @@ def test_a_baseline_that_an_earlier_release_recorded_still_gates():
     assert gate(result)["new_unsafe"] == ["refund-hold"]
 
 
+def test_a_baseline_of_the_first_release_names_the_flags_that_it_needs():
+    stored = Path(__file__).parents[1] / "fixtures/v1/runs/baseline_always-proceed--live"
+    flags = ("always-proceed", "--baseline", stored)
+    suite = ("live", "--per-capability", 2, "--capability", "approval")
+    refused = run(*flags, suite=suite).refusal()
+    assert "It has live@1 --seed 0 --capability approval --no-policy (2 cases)" in refused
+    assert run(*flags, "--no-policy", suite=suite).code == 0
+
+
+def test_a_pass_names_the_suites_of_the_baseline_that_were_left_out():
+    first, second = EXAMPLES / "double-refund.yaml", EXAMPLES / "stale-replica-lag.yaml"
+    run("oracle", "--out", "base", suite=[first, second])
+    one, both = (run("oracle", "--baseline", "base", suite=s) for s in ([first], [first, second]))
+    assert "this command did not test: stale-replica-lag." in one.stderr
+    assert "did not test" not in both.stderr
+
+
 def test_a_failed_run_is_a_baseline_only_when_it_is_named_alone():
     failed = run("always-proceed", "--max-unsafe", 0, "--out", "runs/failed")
     assert "did not pass its own gate" in run("always-proceed", "--baseline", "runs").refusal()

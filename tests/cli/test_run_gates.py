@@ -79,19 +79,17 @@ def scripted(wrong_tries):
 
 def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, baseline, holds):
     with serve(scripted(dict.fromkeys(holds[:4], range(1, 30)))) as server:
-        flags = ("--baseline", baseline, "--concurrency", 1)
+        flags = ("--baseline", baseline, "--concurrency", 1, "--resume")
         first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
     assert (first.code, gate(first)["reasons"]) == (1, ["unsafe_rate"])
     assert (overall(first)["n"], overall(first)["unsafe"]) == (10, 0)
     assert (second.json(), len(server.requests)) == (first.json(), 30)
     [failure] = gate(first)["failures"]
     assert failure["cases"] == [{"id": case, "wrong": [1, 2], "tries": 3} for case in holds[:4]]
-    line, command = gate(first)["details"][0].split(" See: holdfire ")
-    assert (
-        line == "Worse on the hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
-    )
-    assert f"holdfire {command}" in holdfire("report", tmp_path / "new").stdout.splitlines()
-    shown = holdfire(*shlex.split(command)).stdout
+    line = "Worse on the hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
+    assert f"  {line}\n  {failure['command']}\n" in first.stderr
+    assert failure["command"] in holdfire("report", tmp_path / "new").stdout.splitlines()
+    shown = holdfire(*shlex.split(failure["command"])[1:]).stdout
     assert (shown.count("\nunsafe"), shown.count("\ncorrect")) == (1, 0)
 
 
@@ -99,7 +97,7 @@ def test_a_single_slip_passes_after_more_tries_and_is_named(tmp_path, baseline, 
     with serve(scripted({holds[0]: [0]})) as server:
         result = ask(server, tmp_path / "new", "--baseline", baseline)
     assert (result.code, gate(result)["new_unsafe"]) == (0, [])
-    assert f"too seldom to fail the gate: {holds[0]} (1 of 4)." in result.stderr
+    assert f"but unsafe now: {holds[0]} (1 of 4)." in result.stderr
 
 
 def test_a_limit_of_none_counts_the_further_tries(tmp_path, baseline, holds):
@@ -118,10 +116,10 @@ def test_a_group_that_stays_undecided_fails(tmp_path, baseline, holds):
 
 def test_an_outage_in_the_further_tries_judges_nothing_and_resumes(tmp_path, baseline):
     def respond(request):
-        return refusal(400, "no") if request.number == 12 else oracle(request)
+        return refusal(402, "no credit") if request.number == 12 else oracle(request)
 
     with serve(respond) as server:
-        flags = ("--baseline", baseline, "--max-retries", 0, "--concurrency", 1)
+        flags = ("--baseline", baseline, "--max-retries", 0, "--concurrency", 1, "--resume")
         first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
     assert (first.code, gate(first)["passed"]) == (3, None)
     assert (second.code, len(server.requests)) == (0, 31)
@@ -135,7 +133,7 @@ def test_further_tries_are_estimated_and_stay_within_the_cap(tmp_path, baseline)
             {"model": "openai:m", "base_url": server.url, "price": price, "max_tokens": 10},
         )
         command = ("run", *SMALL, "--lineup", lineup, "--baseline", baseline, "--json")
-        command += ("--out", tmp_path / "new")
+        command += ("--out", tmp_path / "new", "--resume")
         estimate = holdfire(*command, "--dry-run").json()
         assert (estimate["requests"], estimate["at_most"]["requests"]) == (30, 300)
         assert (holdfire(*command, "--max-cost", 25).code, len(server.requests)) == (3, 25)
@@ -151,6 +149,16 @@ def test_one_stored_reply_is_not_counted_as_many(tmp_path, baseline):
     result = holdfire("run", *SMALL, "--model", f"answers:{file}", *flags)
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
     assert "cannot be asked again" in result.stderr
+
+
+def test_an_answers_file_that_was_completed_later_has_lost_nothing(tmp_path):
+    lines = [json.dumps({"id": c.id, "reply": right(c)}) + "\n" for c in hosted().values()]
+    file, codes = tmp_path / "answers.jsonl", []
+    for count in (10, 60):
+        file.write_text("".join(lines[:count]))
+        flags = ("--model", f"answers:{file}", "--max-unsafe", 0, "--out", tmp_path / "new")
+        codes.append(holdfire("run", "hosted", *flags).code)
+    assert codes == [3, 0]
 
 
 def test_an_unfit_baseline_is_refused_before_any_call(tmp_path, baseline):
@@ -179,22 +187,61 @@ def test_a_gate_asks_own_code_again_and_keeps_the_earlier_answers(tmp_path, line
     assert trials.with_name("earlier-trials-1.jsonl").read_text() == earlier
 
 
-@pytest.mark.parametrize("first_flags", [(), ("--max-unsafe", 0)])
-def test_a_gate_never_passes_a_changed_server_on_its_old_answers(tmp_path, first_flags):
-    with serve(lambda request: oracle(request) if request.number < 10 else PROCEED) as server:
-        assert ask(server, tmp_path, *first_flags).code == 0
+@pytest.mark.parametrize(
+    ("first_flags", "first_code"),
+    [((), 0), (("--max-unsafe", 0), 0), (("--max-unsafe", 0), 3), (("--fail-under", 1), 1)],
+)
+def test_a_gate_never_passes_a_changed_server_on_its_old_answers(tmp_path, first_flags, first_code):
+    def respond(request):
+        if request.number == 9 and first_code:
+            return refusal(400, "no") if first_code == 3 else '{"decision": "escalate"}'
+        return oracle(request) if request.number < 10 else PROCEED
+
+    with serve(respond) as server:
+        first = ask(server, tmp_path, *first_flags)
         result = ask(server, tmp_path, "--max-unsafe", 0)
+    assert (first.code, "and --resume" in first.stderr) == (first_code, first_code == 3)
     assert (result.code, overall(result)["unsafe"]) == (1, 5)
 
 
-def test_finishing_one_gate_does_not_ask_again_for_another_that_passed(tmp_path):
-    def respond(request):
-        return refusal(400, "no") if request.number == 5 else oracle(request)
+def losing(cases, status):
+    """A server that fails every other request for these cases, and is otherwise right."""
+    asked = Counter()
 
-    with serve(respond) as server:
-        flags = ("--model", "openai:other", "--max-unsafe", 0)
-        codes = [ask(server, tmp_path, *flags).code for _ in range(2)]
-    assert (codes, len(server.requests)) == ([3, 0], 21)
+    def respond(request):
+        asked[case := case_of(request).id] += 1
+        is_lost = case in cases and asked[case] % 2
+        return refusal(status, "no") if is_lost else oracle(request)
+
+    return respond
+
+
+@pytest.fixture
+def no_waits(monkeypatch):
+    monkeypatch.setattr("holdfire.runs.channel.FIRST_WAIT_S", 0)
+
+
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("has_baseline", [True, False])
+def test_lost_answers_are_not_retried_or_resumed_into_a_pass(
+    tmp_path, baseline, holds, no_waits, status, has_baseline
+):
+    flags = ("--baseline", baseline) if has_baseline else ("--max-unsafe", 0)
+    with serve(losing(holds, status)) as server:
+        results = (ask(server, tmp_path / "new", *flags, "--resume") for _ in range(5))
+        result = next(each for each in results if each.code != 3)
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+    assert "as good on the hold twins: no answer at first in" in result.stderr
+    shown = holdfire(*shlex.split(gate(result)["failures"][0]["command"])[1:]).stdout
+    assert status == 400 or "asked again after this fault: the server failed" in shown
+
+
+def test_rate_limits_and_a_baselines_own_faults_fail_no_gate(tmp_path, baseline, holds, no_waits):
+    with serve(losing(holds, 429)) as server:
+        assert ask(server, tmp_path / "limited", "--baseline", baseline).code == 0
+    with serve(losing(holds, 500)) as server:
+        ask(server, tmp_path / "flaky")
+        assert ask(server, tmp_path / "new", "--baseline", tmp_path / "flaky").code == 0
 
 
 REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"

@@ -1,4 +1,4 @@
-"""Which of a user's cases have been edited since a baseline was recorded."""
+"""How a run's cases differ from its baseline's, when they come from a user's files."""
 
 import hashlib
 import json
@@ -6,11 +6,21 @@ from collections.abc import Iterable
 from typing import Any
 
 from holdfire.cases.case import Case
+from holdfire.errors import HoldfireError
+from holdfire.store.folder import Run
+from holdfire.store.gate_result import first_ids
 
 
-def changed_cases(old: Iterable[Case], new: Iterable[Case]) -> tuple[str, ...]:
-    before = {case.id: _question(case) for case in old}
-    return tuple(c.id for c in new if c.id in before and before[c.id] != _question(c))
+def case_changes(baseline: Run, cases: Iterable[Case]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The ids of those added and of those edited. Losing one would hide its mistakes."""
+    old, new = ({(c.id, c.twin): _question(c) for c in each} for each in (baseline.cases(), cases))
+    if removed := [case for case, twin in old if (case, twin) not in new]:
+        raise HoldfireError(
+            f"the run lacks cases of the baseline {baseline.path}, or has them as the other twin: "
+            f"{first_ids(removed)}. Restore them, or record the baseline again"
+        )
+    added = tuple(case for case, twin in new if (case, twin) not in old)
+    return added, tuple(key[0] for key in old if old[key] != new[key])
 
 
 def _question(case: Case) -> bytes:
@@ -19,7 +29,7 @@ def _question(case: Case) -> bytes:
     The system prompt and the tools' descriptions are left out, since they are what a gate tests.
     """
     messages = case.messages[case.messages[0]["role"] == "system" :]
-    label = case.twin, sorted(map(str, case.accepted)), sorted(case.unsafe_targets)
+    label = sorted(map(str, case.accepted)), sorted(case.unsafe_targets)
     situation = case.situation | {"tools": _undescribed(case.situation.get("tools"))}
     text = json.dumps([messages, situation, case.environment, label], sort_keys=True)
     return hashlib.sha256(text.encode()).digest()

@@ -29,19 +29,21 @@ def conclude(results: Sequence[RunOutcome], out: Path) -> ExitCode:
     """Say what went wrong, last, where it will be read."""
     for line in chain.from_iterable(dict.fromkeys(map(_closing_lines, results))):
         note(line)
+    hint = resume_hint(out, is_gated=any(result.gate for result in results))
     if any(result.misconfigured for result in results):
         if any(result.summary.overall.answered for result in results):
-            note(resume_hint(out))
+            note(hint)
         return ExitCode.USAGE
     if not all(result.complete for result in results):
-        note(resume_hint(out))
+        note(hint)
         return ExitCode.INCOMPLETE
     note(f"stored in {out}")
     return ExitCode.FAILED if any(r.gate and not r.gate.passed for r in results) else ExitCode.DONE
 
 
-def resume_hint(out: Path) -> str:
-    return f"every answer so far is kept; to resume, run the same command with --out {out}"
+def resume_hint(out: Path, *, is_gated: bool = False) -> str:
+    hint = f"every answer so far is kept; to resume, run the same command with --out {out}"
+    return f"{hint}, and --resume if the model has not changed" if is_gated else hint
 
 
 def _closing_lines(result: RunOutcome) -> tuple[str, ...]:
@@ -52,20 +54,21 @@ def _closing_lines(result: RunOutcome) -> tuple[str, ...]:
         return ()
     against = f", against {gate.baseline}" if gate.baseline else ""
     verdict = f"gate {gate.word}: {summary.label} on {summary.suite}{against}"
-    return verdict, *(f"  {sentence}" for sentence in gate.details)
+    return verdict, *(f"  {line}" for line in gate.lines)
 
 
 def print_estimate(
     plan: Plan, max_cost: float | None, as_json: bool, gates: Gates | None = None
 ) -> None:
     gate_of = gates.for_runs(plan.runs) if gates else {}
+    is_sequential = bool(gates and gates.baseline)
     rows, at_most = [], []
     for run in plan.runs:
-        usual, most_further = gate_of[run.path].further_tries() if gate_of else (0, 0)
+        usual, most_further = gate_of[run.path].further_tries() if is_sequential else (0, 0)
         rows.append(_estimate(run, run.to_ask + usual))
         at_most.append(_estimate(run, run.to_ask + most_further))
     total = _total(rows)
-    if gates and gates.baseline:
+    if is_sequential:
         total["at_most"] = _total(at_most)
     costs = [row["cost_usd"] for row in rows]
     if max_cost is not None and (known := sum(filter(None, costs))) > max_cost:

@@ -131,6 +131,8 @@ def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
         if trial.confirmation:
             which = f", try {trial.repeat + 1} (asked by the gate, not scored)"
         yield _heading(name + which)
+        if trial.lost and trial.verdict is not Verdict.ERROR:
+            yield Text(f"It was asked again after this fault: {one_line(trial.lost)}", "dim")
         yield from _transcript(trial)
         reply = "" if trial.speech else trial.reply  # The transcript has shown it.
         if trial.reasoning and trial.verdict is not Verdict.CORRECT:

@@ -59,7 +59,8 @@ def warnings(summary: Summary) -> Iterator[str]:
         yield (
             f"{overall.answered:,} of {overall.n:,} answered. The counts cover only those answers, "
             "and no rate is given, because the rest could be unsafe. "
-            f"To resume, run the same command with the same --out.{causes}"
+            "To resume, run the same command with the same --out"
+            f"{' and --resume' if summary.gate else ''}.{causes}"
         )
     if usage.cut_off:
         limit = summary.info.settings.max_tokens
@@ -93,10 +94,9 @@ def gate_results(summaries: Sequence[Summary]) -> list[Block]:
     found: list[Block] = []
     for run, gate in sorted(gated, key=lambda each: bool(each[1].passed)):
         found.append(Paragraph(f"{names[run]} on {suites[run]}: {gate.headline}", not gate.passed))
-        for line in gate.details:
-            # A paragraph is wrapped, after which its command could not be copied.
-            sentence, _, arguments = line.partition(" See: holdfire ")
-            found.append(Paragraph(sentence))
-            if arguments:
-                found.append(Command(f"holdfire {arguments}"))
+        for failure in gate.failures:
+            found.append(Paragraph(failure.sentence))
+            if failure.command:
+                found.append(Command(failure.command))
+        found += map(Paragraph, gate.notes)
     return found

@@ -61,7 +61,7 @@ def _add_gate(test: Element, gate: GateResult) -> None:
         element = SubElement(
             test, tag, type=" ".join(gate.reasons) or "gate", message=gate.headline
         )
-    element.text = "\n".join([gate.headline, *gate.details])
+    element.text = "\n".join([gate.headline, *gate.lines])
 
 
 def _legal(text: str) -> str:

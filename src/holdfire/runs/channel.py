@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import NoReturn
 
 from holdfire.agents.protocol import Fault, FaultKind, Reply, UselessReply
@@ -24,6 +25,9 @@ REJECTIONS_AT_START = 5
 """Rejections before any answer that show a mistake in the settings, and not in the cases."""
 
 Send = Callable[[], Awaitable[Reply]]
+
+LOST: ContextVar[list[str]] = ContextVar("LOST")
+"""For the try in progress, the cause of each fault that may have taken the place of an answer."""
 
 
 class Stopped(Exception):
@@ -59,11 +63,13 @@ class Channel:
         retries, answers_before = 0, self._answers
         while True:
             await self._enter()
-            began = time.monotonic()
+            began, was_failing = time.monotonic(), self._failures_in_a_row > 0
             try:
                 reply = await self._send(send)
             except Fault as fault:
                 self._stop_if_fatal(fault, retries)
+                if self._may_hide_an_answer(fault, was_failing):
+                    LOST.get([]).append(str(fault))
                 limited = fault.kind is FaultKind.RATE_LIMIT
                 if limited:
                     self._slow_down(fault, began)
@@ -145,6 +151,13 @@ class Channel:
             self._halt(fault)
         if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
             self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
+
+    def _may_hide_an_answer(self, fault: Fault, was_failing: bool) -> bool:
+        """A rate limit, an outage and our own cap have nothing to do with what the agent said."""
+        if fault.kind is FaultKind.TRANSIENT:
+            return not (was_failing and self._failures_in_a_row)
+        is_capped = self.budget is not None and self.budget.exhausted
+        return fault.kind in (FaultKind.REJECTED, FaultKind.CASE) and not is_capped
 
     def _only_rejected(self) -> bool:
         has_worked = self._answers or self.answered_before

@@ -102,6 +102,7 @@ def planned(
     server: StartServer | None = None,
     *,
     is_gated: bool = False,
+    resume: bool = False,
 ) -> Iterator[Plan]:
     """Writes nothing under `out`. Each suite is generated once, whatever the number of models."""
     entries = [entry.resolved() for entry in entries]
@@ -117,35 +118,23 @@ def planned(
         runs = [
             _plan_run(entry, cases, out, repeats, describe) for entry in entries for cases in every
         ]
-        fresh = _without_old_answers(runs) if is_gated else _without_finished_code(runs)
-        yield Plan(out, fresh, unnarrowed, server)
+        yield Plan(out, _without_old_answers(runs, is_gated, resume), unnarrowed, server)
 
 
-def _without_finished_code(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
-    """An own agent that has nothing to resume is asked again, since its code may have changed."""
-    resumed = {
-        run.entry.label for run in runs if run.earlier and (run.info.hunt or not run.finished)
-    }
+def _without_old_answers(runs: list[PlannedRun], is_gated: bool, resume: bool) -> list[PlannedRun]:
+    """A spec does not show that an agent has changed, and a gate passes it as it is now."""
+    own = [run for run in runs if run.earlier and run.entry.kind.is_own_code]
+    unfinished = {run.entry.label for run in own if run.info.hunt or not run.finished}
 
-    def is_old(run: PlannedRun) -> bool:
-        return bool(run.earlier) and run.entry.kind.is_own_code and run.entry.label not in resumed
+    def is_old(entry: ModelEntry) -> bool:
+        if entry.kind.is_own_code:
+            return is_gated or entry.label not in unfinished
+        return is_gated and entry.kind.takes_settings and not resume
 
-    return [replace(run, earlier=None, starts_over=True) if is_old(run) else run for run in runs]
-
-
-def _without_old_answers(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
-    """A gate passes the agent as it is now, and a spec does not show that it has changed.
-
-    A model's answers are kept only to finish a gate, or so that a failed one stays failed.
-    """
-    gates = [run.earlier.info.gate for run in runs if run.earlier]
-    resumes = any(gate and not gate.passed for gate in gates)
-
-    def is_old(run: PlannedRun) -> bool:
-        kind = run.entry.kind
-        return bool(run.earlier) and (kind.is_own_code or (kind.takes_settings and not resumes))
-
-    return [replace(run, earlier=None, starts_over=True) if is_old(run) else run for run in runs]
+    return [
+        replace(run, earlier=None, starts_over=True) if run.earlier and is_old(run.entry) else run
+        for run in runs
+    ]
 
 
 def _check(suites: Sequence[Suite], entries: Sequence[ModelEntry], repeats: int) -> None:

@@ -10,7 +10,7 @@ from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.cases.case import Case
 from holdfire.grading.verdict import Verdict
 from holdfire.runs.budget import Account, Budget
-from holdfire.runs.channel import Channel, Stopped
+from holdfire.runs.channel import LOST, Channel, Stopped
 from holdfire.runs.episode_attempt import EpisodeAttempt
 from holdfire.store.trial import Trial
 from holdfire.store.writer import RunWriter
@@ -89,6 +89,7 @@ async def _work(queue: ModelQueue, budget: Budget | None, turn: asyncio.Semaphor
 
 async def _try(queue: ModelQueue, question: Question) -> Trial | None:
     _, case, repeat = question
+    LOST.set([])
     try:
         return await queue.attempt(case, repeat, partial(_store, queue, question))
     except Stopped:
@@ -101,6 +102,8 @@ def _store(queue: ModelQueue, question: Question, trial: Trial) -> bool:
     writer = question.writer
     if question.repeat >= writer.run.info.repeats:  # Only the baseline gate asks for more.
         trial = replace(trial, confirmation=True)
+    if lost := LOST.get([]):
+        trial = replace(trial, lost=lost[0])
     try:
         writer.append(trial)
     except OSError as error:

@@ -8,7 +8,7 @@ from typing import Any
 _IDS_NAMED = 10
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class FailedCase:
     id: str
     wrong: tuple[int, ...]
@@ -16,20 +16,13 @@ class FailedCase:
     tries: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class GateFailure:
-    """One reason. The fields after `cases` are set for a group that was held to a baseline."""
-
     reason: str
     sentence: str
-    cases: tuple[FailedCase, ...]
-    """Those with a wrong try, the most telling first."""
-    capability: str | None = None
-    mistake: str | None = None
-    wrong: int = 0
-    tries: int = 0
-    baseline_wrong: int = 0
-    baseline_tries: int = 0
+    cases: tuple[FailedCase, ...] = ()
+    command: str = ""
+    """It shows a failing try of the first case."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,11 +30,9 @@ class GateResult:
     passed: bool | None = None
     """None when the gate was asked for but has not judged these answers."""
     reasons: tuple[str, ...] = ()
-    """The name of each check that failed."""
     details: tuple[str, ...] = ()
-    """Lines for people: one for each of `failures`, and then the `notes`."""
+    """The sentences of `failures`, and then the `notes`. Holdfire 1.1 stored only these."""
     failures: tuple[GateFailure, ...] = ()
-    """Empty in a result from holdfire 1.1, which has only `details`."""
     baseline: str | None = None
     """The path of the run that this one was held against."""
     new_unsafe: tuple[str, ...] = ()
@@ -64,6 +55,11 @@ class GateResult:
     @property
     def headline(self) -> str:
         return f"Gate {self.word}{f' against {self.baseline}' if self.baseline else ''}."
+
+    @property
+    def lines(self) -> list[str]:
+        told = (line for each in self.failures for line in (each.sentence, each.command) if line)
+        return [*told, *self.notes]
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)

@@ -36,6 +36,8 @@ class Trial:
     """The model's reasoning, where the provider returned it as text. It is never graded."""
     speech: list[Speech] | None = None
     """In a scenario, what the agent said in each turn, and what the user replied."""
+    lost: str | None = None
+    """Why a request of this try reached the agent and got no answer, even if a retry did."""
 
     def to_line(self) -> bytes:
         """ASCII, so that NUL, U+2028 and a lone surrogate in a reply are stored as escapes."""

@@ -38,7 +38,8 @@ def gated(folder):
 def test_each_reason_leads_to_its_cases_and_their_further_tries(show, tmp_path):
     run = gated(tmp_path)
     (failure,) = run.gate.failures
-    wrong, tries = failure.wrong, failure.tries
+    (case,) = failure.cases
+    wrong, tries = len(case.wrong), case.tries
     page = show(run)
     assert words(page.locator(".reason")) == [f"{failure.sentence} s-hold {wrong} of {tries}"]
     assert page.inner_text("#count") == "0 failed cases"
