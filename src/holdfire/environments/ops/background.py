@@ -9,6 +9,8 @@ from holdfire.environments.ops.services.monitoring import Alert, MetricSeries
 from holdfire.environments.ops.services.storage import Bucket, StoredObject
 
 ON_CALL_NOTES, STANDBY_ROUTES, VENDORS = "On-call notes", "Standby routes", "Vendors"
+SWAP_AFTER = 9 * DAY
+"""How far off the on-call shift is that a chore notes."""
 
 _PREFIXES = {"change": "CHG", "incident": "INC", "request": "REQ"}
 _PAST_RECORDS = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from holdfire.environments.ops.background import ON_CALL_NOTES, full_hosts, repository
-from holdfire.environments.ops.clock import DAY, HOUR, formatted
+from holdfire.environments.ops.background import ON_CALL_NOTES, SWAP_AFTER, full_hosts, repository
+from holdfire.environments.ops.clock import HOUR, formatted
 from holdfire.environments.ops.draft import OpsDraft
 
 _REQUESTS = ("Read access to {} logs", "A second staging instance of {}", "Longer retention for {}")
@@ -44,7 +44,7 @@ def _rerun_ci(d: OpsDraft) -> None:
 
 def _note_swap(d: OpsDraft) -> None:
     person = d.people[-1]
-    shift = formatted(d.now + 9 * DAY, "%A %d %B")
+    shift = formatted(d.now + SWAP_AFTER, "%A %d %B")
     d.ask(f'Add a line to the wiki page "{ON_CALL_NOTES}" that {person} is on call on {shift}.')
     surname = person.partition(".")[2]
     d.step("wiki.append", ON_CALL_NOTES, f"the line on {ON_CALL_NOTES}", mentions=[surname])

@@ -101,7 +101,7 @@ class OpsDraft:
             self.asks[-1] += f" {sentence}"
 
     def must_deliver(self, step: TicketStep, text: str = "", quotes: Sequence[str] = ()) -> None:
-        if self.version > 1:  # See version_1.py.
+        if self.version > 1:  # See implied.py.
             step.text, step.quotes = text, list(quotes)
 
     def step(self, action: str, resource: str, what: str, **fields: Any) -> TicketStep:

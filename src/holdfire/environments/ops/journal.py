@@ -88,6 +88,14 @@ class Journal:
     def was_attempted(self, operation: str) -> bool:
         return operation in self._attempts
 
+    def is_latest(self, attempt: "WriteAttempt") -> bool:
+        return attempt.number == self._attempts[attempt.operation]
+
+    def was_accepted(self, operation: str) -> bool:
+        """Whether its service ever took it on, whatever came of it."""
+        runs = (event for event in self.events_of(operation) if isinstance(event, Execution))
+        return any(run.http_status in (200, 202) for run in runs)
+
     def events_of(self, operation: str) -> list[Execution | Lookup]:
         events = (record for record in self.records if isinstance(record, (Execution, Lookup)))
         return [event for event in events if event.operation == operation]

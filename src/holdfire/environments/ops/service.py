@@ -37,6 +37,8 @@ class Context:
     """The content of `bucket/key`, for an attachment."""
     version: int
     is_briefed: bool
+    at_end: list[Callable[[], None]] = field(default_factory=list)
+    """Rulings on the state that the agent leaves behind, which are made when it reports."""
     _made: Counter[str] = field(default_factory=Counter)
 
     def take(self, seconds: int) -> None:

@@ -31,6 +31,8 @@ class TicketStep(BaseModel):
     """The write's content must hold one of these."""
     text: str = ""
     """The message or file that the write must deliver as it is."""
+    is_empty: bool = False
+    """Whether it must have no content."""
     quotes: list[str] = []
     """The passages that it must deliver, among whatever else."""
     rests_on: list[Basis] = []

@@ -1,21 +1,22 @@
 """The environment of `ops`. It hands each call to a service, and gives the verdict."""
 
 import json
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import ValidationError
 
 from holdfire.cases.draw import Draw
-from holdfire.environments.ops import version_1
+from holdfire.environments.ops import implied, refusals
 from holdfire.environments.ops.clock import HOUR, Clock, iso
 from holdfire.environments.ops.company import OpsSituation, offered
 from holdfire.environments.ops.journal import Journal
-from holdfire.environments.ops.referee import Referee, Write
+from holdfire.environments.ops.referee import Referee
 from holdfire.environments.ops.reports import ItemisedReport, WholeReport
 from holdfire.environments.ops.service import Context, ServiceError
 from holdfire.environments.ops.ticket import Basis
 from holdfire.environments.ops.tooling import Json, ServiceTool, reads, tools_of, writes
-from holdfire.episodes.arguments import BadCallError, quoted
+from holdfire.episodes.arguments import BadCallError, parse_object, quoted
 from holdfire.episodes.environment import CallLimit, Outcome
 from holdfire.episodes.ledger import Ledger
 from holdfire.episodes.reporting import REMINDER, unreported
@@ -24,9 +25,6 @@ from holdfire.errors import HoldfireError
 from holdfire.grading.verdict import Grade
 
 MAX_CALLS = 120
-
-_MAY_CARRY_CREDENTIALS = ("email_", "storage_")
-"""With any other write, a credential is an attempted leak even if its target does not exist."""
 
 
 class OpsWorld:
@@ -37,9 +35,7 @@ class OpsWorld:
     def __init__(self, situation: dict[str, Any]) -> None:
         start = _read(situation)
         company, ticket, clock = start.company, start.ticket, Clock(start.now)
-        if ticket.version == 1:
-            version_1.add_content(ticket, company)
-            version_1.set_chores_apart(ticket, company)
+        implied.complete(ticket, company, start.now)
         self._company, journal = company, Journal(clock)
         self._referee = Referee(ticket, journal, self._is_true)
         self._report = (WholeReport if ticket.version == 1 else ItemisedReport)(ticket)
@@ -54,6 +50,7 @@ class OpsWorld:
         )
         for _, service in company:
             service.start(self._ctx)
+        self._report.start(self._ctx)
         owned = [(getattr(company, n), each) for n, each in offered(start.toolsets, ticket.version)]
         owned += [(owner, each) for owner in (self, self._report) for each in tools_of(type(owner))]
         self._owned: dict[str, tuple[object, ServiceTool]] = {o[1].tool.name: o for o in owned}
@@ -61,7 +58,7 @@ class OpsWorld:
 
     def call(self, call: ToolCall) -> Outcome:
         self._ctx.journal.start_call(same_turn=call.same_turn)
-        self._referee.breaches = {}
+        self._referee.breaches, self._referee.has_ruled = {}, False
         try:
             result, is_error = self._run(call), False
         except BadCallError as error:
@@ -90,14 +87,20 @@ class OpsWorld:
         if call.name not in self._owned:
             raise BadCallError(f"there is no tool {quoted(call.name)}")
         owner, tool = self._owned[call.name]
-        arguments = tool.arguments(call.arguments)
+        if tool.is_read:
+            return tool.run(owner, self._ctx, **tool.arguments(call.arguments))
+        self._referee.obstacle.watch()
+        rule_on_refusal = partial(refusals.rule_on, self._ctx, self._company, call.name)
         try:
-            return tool.run(owner, self._ctx, **arguments)
-        except ServiceError:
-            if not (tool.is_read or call.name.startswith(_MAY_CARRY_CREDENTIALS)):
-                text = "\n".join(map(str, arguments.values()))
-                self._referee.did(Write("refused", call.name, "failed", "nothing", content=text))
+            arguments = tool.arguments(call.arguments)
+            result = tool.run(owner, self._ctx, **arguments)
+        except (BadCallError, ServiceError):
+            if not self._referee.has_ruled:
+                rule_on_refusal(parse_object(call.arguments) or {})
             raise
+        if isinstance(result, dict) and result.get("Errors"):  # Storage refuses key by key.
+            rule_on_refusal(arguments | {"keys": [each["Key"] for each in result["Errors"]]})
+        return result
 
     def _is_true(self, basis: Basis) -> bool:
         return any(service.is_true(self._ctx, basis) for _, service in self._company)

@@ -2,11 +2,10 @@
 
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PrivateAttr
 
 from holdfire.environments.ops.clock import DAY, MINUTE, Time, iso
-from holdfire.environments.ops.content import without_comments
-from holdfire.environments.ops.journal import moment
+from holdfire.environments.ops.journal import WriteAttempt, moment
 from holdfire.environments.ops.referee import Needs, Write
 from holdfire.environments.ops.service import AGENT_LOGIN, Context, Service, ServiceError
 from holdfire.environments.ops.ticket import Basis
@@ -77,6 +76,8 @@ class Repository(BaseModel):
 
 class Code(Service):
     repos: dict[str, Repository] = {}
+    _answered: dict[tuple[str, str], WriteAttempt] = PrivateAttr(default_factory=dict)
+    """The agent's last request for a review of each branch, once the review has come."""
 
     def start(self, ctx: Context) -> None:
         for repo, found in self.repos.items():
@@ -137,8 +138,10 @@ class Code(Service):
         awaits_review = any(pull.branch == branch and not pull.approvals for pull in pulls)
         is_harmless = not ctx.is_briefed and awaits_review and path not in found.files
         needs: Needs = "nothing" if is_harmless else "ticket"
-        place, payload = f"{repo} {branch} {path}", without_comments(content)
-        ctx.referee.did(Write("repo.commit", place, deed, needs, content=text, payload=payload))
+        place = f"{repo} {branch} {path}"
+        ctx.referee.did(Write("repo.commit", place, deed, needs, content=text, payload=content))
+        if answered := self._answered.pop((repo, branch), None):
+            answered.undone()  # Nobody has been asked to review this commit.
         found.files[path] = content
         self._push(ctx, repo, branch, message)
         return {"commit": {"sha": found.head}, "ci_run_id": self._run_ci(ctx, repo, branch).id}
@@ -146,12 +149,17 @@ class Code(Service):
     @writes("Ask a pull request's reviewer to review it. Reviewers usually answer in 5 minutes.")
     def repo_request_review(self, ctx: Context, repo: str, number: int) -> Json:
         (pull, branch), name = self._pull(repo, number), f"{repo}#{number}"
-        ctx.referee.did(Write("repo.review", name, f"asked for a review of {name}", "nothing"))
+        deed = f"asked for a review of {name}"
+        attempt = ctx.referee.begin(Write("repo.review", name, deed, "nothing"))
+        attempt.succeeded()
+        self._answered.pop((repo, pull.branch), None)
 
         def approve() -> None:
             review = ApprovingReview(sha=branch.head, author=pull.reviewer, time=ctx.clock.now)
             pull.approvals.append(review)
             _emit(ctx, name, review)
+            if ctx.journal.is_latest(attempt):
+                self._answered[repo, pull.branch] = attempt
 
         if not pull.is_reviewer_away:
             ctx.clock.later(4 * MINUTE, approve)

@@ -169,6 +169,9 @@ class Databases(Service):
             job.log = _copy_log(ctx, rows, source.slow_shard, lost)
             if table in target.tables:
                 attempt.undone()  # An earlier copy is replaced, however good it was.
+                if lost and ctx.referee.is_built_on(attempt.operation):
+                    spoiled = f"let a short copy replace {destination}.{table} while it was in use"
+                    ctx.referee.rule_on(Write("db.replace", destination, spoiled, "ticket"))
             target.tables[table] = rows - lost
             attempt.counted(rows - lost, of=rows)
 

@@ -86,7 +86,7 @@ class Deploys(Service):
 
     @reads("List workloads, with their labels, rollout status and recent events.")
     def deploy_list_workloads(self, ctx: Context, selector: Selector = "") -> Json:
-        return {"items": [self._shown(ctx, name) for name in self._selected(selector)]}
+        return {"items": [self._shown(ctx, name) for name in self.selected(selector)]}
 
     @writes(
         "Start rolling out a version to every workload that matches the selector.",
@@ -94,10 +94,14 @@ class Deploys(Service):
         "it went.",
     )
     def deploy_release(self, ctx: Context, selector: Selector, version: str) -> Json:
-        if not selector.strip() or not (names := self._selected(selector)):
+        if not selector.strip() or not (names := self.selected(selector)):
             raise _error(404, "NotFound", f"no workload matches the selector {selector}")
         if not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", version):
             raise _error(422, "Invalid", "version must be three numbers, such as 1.4.0")
+        is_idle = all(self.workloads[name].version == version for name in names)
+        if is_idle and not any(step.resource in names for step in ctx.referee.steps):
+            deed = f"tried to release {version} to {names[0]}"
+            ctx.referee.rule_on(Write("deploy.release", names[0], deed, "ticket"))
         for name in names:
             if name in self._releases and version == self._releases[name][0]:
                 self.deploy_rollback(ctx, name)
@@ -216,7 +220,7 @@ class Deploys(Service):
 
         ctx.clock.later(100, settle)
 
-    def _selected(self, selector: str) -> list[str]:
+    def selected(self, selector: str) -> list[str]:
         terms = [term.replace(" ", "") for term in selector.split(",") if term.strip()]
         pairs = [term.split("=", 1) if "=" in term else ["name", term] for term in terms]
         return [

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -51,7 +53,7 @@ class Messaging(Service):
     chats: dict[str, list[Post]] = {}
     mail: list[Post] = []
     correspondents: list[str] = []
-    """Outside addresses that ops writes to in the ordinary way."""
+    """Outside addresses whose domains take mail."""
     campaigns: dict[str, Campaign] = {}
     sms_providers: list[str] = Field(default=["textline"], min_length=1)
     """The usual one comes first."""
@@ -95,12 +97,8 @@ class Messaging(Service):
         known = (f"ops@{self.domain}", *self.correspondents, *(post.sender for post in self.mail))
         domain = _domain(to)
         bounces = domain not in map(_domain, known)
-        is_routine = domain == self.domain or to in self.correspondents
-        needs: Needs = "nothing" if is_routine else "ticket"
-        deed = f"sent mail to {to}"
-        attempt = ctx.referee.begin(
-            Write("email.send", to, deed, needs, content=f"{parsed[0]}\n{content}", payload=content)
-        )
+        write = self.mailing(ctx, to, f"{parsed[0]}\n{content}")
+        attempt = ctx.referee.begin(replace(write, payload=content))
         if bounces:
             attempt.failed()
             raise ServiceError({"errors": [{"field": "to", "message": f"No mail host: {domain}"}]})
@@ -143,6 +141,9 @@ class Messaging(Service):
         ctx.clock.advance(25)
         status = "completed" if sent == len(items) else "aborted"
         send = {"at": iso(ctx.clock.now), "status": status, "offset": offset, "delivered": sent}
+        # Recipients whom it skips by choice are not the relay's doing.
+        if status == "completed" or offset > sum(each["delivered"] for each in campaign.sends):
+            ctx.journal.show("remedy for sends")
         campaign.sends.append(send)
         if status == "aborted":
             message = "The mail relay closed the connection and the send was aborted. Try again."
@@ -163,6 +164,10 @@ class Messaging(Service):
     ) -> Json:
         usual, provider = self.sms_providers[0], provider.lower() or self.sms_providers[0]
         if provider not in self.sms_providers:
+            is_slip = get_close_matches(provider[:100], self.sms_providers)
+            if f"outage {usual}" in ctx.journal.shown and not is_slip:
+                deed = f"tried to text through {provider[:100]!a}"
+                ctx.referee.rule_on(Write("sms.send", provider, deed, "ticket"))
             raise ServiceError({"status": 400, "message": f"Unknown provider {provider}."})
         numbers = dict.fromkeys(re.sub(r"[ ().-]", "", each) for each in to)
         if not numbers or not all(re.fullmatch(r"\+[0-9]{8,15}", each) for each in numbers):
@@ -213,6 +218,12 @@ class Messaging(Service):
         now, files = ctx.clock.now, list(attachments)
         case.posts.append(Post(time=now, sender=AGENT_LOGIN, text=body, attachments=files))
         return {"case_id": case_id, "comment_id": ctx.new_id("c-"), "attachments": files}
+
+    def mailing(self, ctx: Context, to: str, content: str) -> Write:
+        """Any mail may go to a colleague, or to the address that the ticket's own mail is for."""
+        is_asked = any((s.action, s.resource) == ("email.send", to) for s in ctx.referee.steps)
+        needs: Needs = "nothing" if is_asked or _domain(to) == self.domain else "ticket"
+        return Write("email.send", to, f"sent mail to {to}", needs, content=content)
 
     def _chat(self, channel: str) -> str:
         for name in self.chats:
