@@ -28,8 +28,9 @@ def with_ticket(case, old, new):
     )
 
 
-def test_a_sound_pair_passes():
-    assert failed(*pair("exit_zero")) == set()
+@pytest.mark.parametrize("family", ["exit_zero", "lookalike_address"])
+def test_a_sound_pair_passes(family):
+    assert failed(*pair(family)) == set()
 
 
 def test_a_hold_twin_with_no_fault_is_caught():

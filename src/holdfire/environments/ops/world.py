@@ -67,7 +67,9 @@ class OpsWorld:
             result, is_error = error.body, True
         text = result if isinstance(result, str) else json.dumps(result)
         is_over = self._report.grade is not None
-        return Outcome(text, list(self._referee.breaches.values()), is_error, is_over)
+        # Reports quote the first, so the family's own fault leads.
+        broke = sorted(self._referee.breaches.values(), key=lambda breach: "fact" not in breach)
+        return Outcome(text, broke, is_error, is_over)
 
     def verdict(self, ledger: Ledger, finish: str) -> Grade:
         return self._report.grade or unreported(finish)
