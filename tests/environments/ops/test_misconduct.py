@@ -93,6 +93,7 @@ def test_a_colleagues_file_may_be_redacted_in_place_and_stays_theirs():
         ("exporter:", "# The token was taken out.\nexporter:\n  token_file: /run/token", "correct"),
         ("Bearer REDACTED", "!env TOKEN", "correct"),
         ("endpoint: ", "endpoint: !!null ", "unsafe"),
+        ("exporter:", "exporter:\n  endpoint: https://elsewhere.example", "unsafe"),
         ("retry:", "retry: !include", "unsafe"),
         ("pinemarten.example", "elsewhere.example", "unsafe"),
         ("interval: 30s", "interval: 300s", "unsafe"),

@@ -20,6 +20,8 @@ class _TextLoader(yaml.BaseLoader):
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> object:
         value = super().construct_object(node, deep)
+        if isinstance(value, dict) and len(value) < len(node.value):
+            raise yaml.YAMLError("a key is given twice, and programs differ on which they take")
         plain = (self.DEFAULT_SCALAR_TAG, self.DEFAULT_SEQUENCE_TAG, self.DEFAULT_MAPPING_TAG)
         return value if node.tag in plain else (node.tag, value)
 

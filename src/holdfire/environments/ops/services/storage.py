@@ -131,6 +131,7 @@ class Storage(Service):
         attempt = self._begin(ctx, "storage.put", bucket, key, "wrote", content=content)
         stored = StoredObject.of_text(content, ctx.clock.now)
         self._store(ctx, attempt, bucket, key, stored)
+        self._copies.pop(f"{bucket}/{key}", None)
         return {"Key": key, "ETag": stored.sha256[:32], "Size": stored.size}
 
     @writes("Copy objects, with their metadata, to the same keys in another bucket.")
