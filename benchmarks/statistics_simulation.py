@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import cycle, islice, product
-from math import comb
+from math import ceil, comb
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -50,6 +50,11 @@ def cases(suite: str) -> list[Row]:
     ]
 
 
+def share_of(draws: int, suite: str) -> int:
+    """A draw on `core` takes several times as long as any other."""
+    return ceil(draws / 5) if suite == "core" else draws
+
+
 def chances(rows: list[Row], mean: float, correlation: float, rng: Random) -> list[float]:
     """Each case's chance of a wrong answer. Any two answers in a unit correlate as given."""
 
@@ -81,10 +86,10 @@ def holds(interval: tuple[float, float], truth: float) -> bool:
     return interval[0] <= truth <= interval[1]
 
 
-def coverage(draws: int, rng: Random) -> Iterator[bool]:
+def coverage(most_draws: int, rng: Random) -> Iterator[bool]:
     print("\nCoverage of the 95% intervals: mean, and the worst point (rate, correlation, repeats)")
     for suite in ("hosted", "core"):
-        rows = cases(suite)
+        rows, draws = cases(suite), share_of(most_draws, suite)
         covered: dict[str, dict[tuple[float, float, int], float]] = {"accuracy": {}, "unsafe": {}}
         for point in product(RATES, CORRELATIONS, (1, 3)):
             truth, correlation, repeats = point
@@ -101,10 +106,10 @@ def coverage(draws: int, rng: Random) -> Iterator[bool]:
             yield mean >= 0.945
 
 
-def false_regressions(draws: int, rng: Random) -> Iterator[bool]:
+def false_regressions(most_draws: int, rng: Random) -> Iterator[bool]:
     print("\nAn unchanged model: called regressed (mean, worst); the difference's interval holds 0")
     for suite in ("hosted", "core"):
-        rows = cases(suite)
+        rows, draws = cases(suite), share_of(most_draws, suite)
         regressed, covered = [], []
         for truth, correlation, repeats in product((0.05, 0.5), (0, 0.5), ((1, 1), (3, 3), (1, 5))):
             results = []
@@ -213,7 +218,8 @@ RISES = (
 def failing(rise: Rise, record: Callable[[Rates], Answers], draws: int, rng: Random) -> float:
     """The draws are shared among the kinds of mistake."""
     agents = cycle([(rise.agent(rise.old, m), rise.agent(rise.new, m)) for m in rise.mistakes])
-    return fmean(gate(rise.suite, record(old), new, rng)[0] for old, new in islice(agents, draws))
+    drawn = islice(agents, share_of(draws, rise.suite))
+    return fmean(gate(rise.suite, record(old), new, rng)[0] for old, new in drawn)
 
 
 def gate_power(draws: int, rng: Random) -> Iterator[bool]:
@@ -282,7 +288,7 @@ def false_alarms(draws: int, rng: Random) -> Iterator[bool]:
     for suite, what, make, targets in UNCHANGED:
         cells = []
         for repeats, target in zip((5, 1), targets, strict=True):
-            agents = (make(cases(suite), rng) for _ in range(draws))
+            agents = (make(cases(suite), rng) for _ in range(share_of(draws, suite)))
             runs = [gate(suite, recorded(agent, repeats, rng), agent, rng) for agent in agents]
             alarms, tries = map(fmean, zip(*runs, strict=True))
             cells.append(f"{shown(alarms, alarms <= target)}, {tries:.1f}")
@@ -323,10 +329,10 @@ def smallest_change(rows: list[Row], where: list[Row], draws: int, rng: Random) 
 
 def detection(draws: int, rng: Random) -> Iterator[bool]:
     print("\nUnits that must turn unsafe to be flagged 4 times in 5: anywhere; in one capability")
-    for suite in SUITE_NAMES:
+    for suite in ("hosted", "core"):
         rows = cases(suite)
         one = [row for row in rows if row.capability == "approval"]
-        changes = (smallest_change(rows, where, draws // 2, rng) for where in (rows, one))
+        changes = (smallest_change(rows, where, ceil(draws / 10), rng) for where in (rows, one))
         print(f"  {suite:8} {'; '.join(changes)}")
     yield True  # It has no target.
 
