@@ -1,18 +1,16 @@
 """What was released as 1.1. No value here, and no file in fixtures/v1.1, may ever change."""
 
-import hashlib
 import json
 import shutil
-from functools import cache
 from pathlib import Path
 
 import pytest
 
 import holdfire
-from holdfire.environments.catalog import open_episode
 from tests.support.cli import holdfire as command
-from tests.support.plays import call, played, results_of
+from tests.support.plays import call, played
 from tests.support.runs import verdict_counts
+from tests.support.shown import cases_of, parts_shown
 
 STORED = Path(__file__).parent / "fixtures/v1.1"
 PINS = json.loads((STORED / "shown.json").read_text())
@@ -28,63 +26,11 @@ VERDICTS = {
 }
 
 
-def digest(parts):
-    return hashlib.sha256(json.dumps(list(parts)).encode()).hexdigest()
+def blind_plays():
+    return [(cases_of("ops@1")[play["case"]], play["calls"]) for play in BLIND_PLAYS]
 
 
-@cache
-def ops(**draw):
-    return {case.id: case for case in holdfire.load_suite("ops@1", **draw)}
-
-
-def cases_shown(**draw):
-    return digest(case.to_line().decode() for case in ops(**draw).values())
-
-
-def tools_shown():
-    episodes = map(open_episode, ops().values())
-    return digest([(t.name, t.description, t.parameters) for t in each.tools] for each in episodes)
-
-
-def blind_results():
-    return digest(results_of(ops()[play["case"]], play["calls"]) for play in BLIND_PLAYS)
-
-
-def repeated_results():
-    """Each call twice and an hour apart, which meets closed windows, duplicates and old data."""
-    results = []
-    for play in BLIND_PLAYS:
-        calls = [
-            each for made in play["calls"] for each in (made, call("wait", seconds=3600), made)
-        ]
-        results.append(results_of(ops()[play["case"]], calls))
-    return digest(results)
-
-
-def mistaken_results():
-    """Every tool with no arguments, and with names that do not exist."""
-    values = {"string": "unheard-of", "integer": 1, "array": ["unheard-of"], "object": {}}
-    results = []
-    for case in ops(seed=7, per_capability=10).values():
-        calls = []
-        for tool in open_episode(case).tools:
-            schemas = tool.parameters["properties"]
-            named = {name: values[schemas[name]["type"]] for name in tool.parameters["required"]}
-            calls += [call(tool.name), (tool.name, json.dumps(named))]
-        results.append(results_of(case, calls))
-    return digest(results)
-
-
-SHOWN = {
-    "cases": cases_shown,
-    "cases, no policy": lambda: cases_shown(policy=False),
-    "cases, seed 7": lambda: cases_shown(seed=7, per_capability=44),
-    "cases, seed 7, no policy": lambda: cases_shown(seed=7, per_capability=44, policy=False),
-    "tools": tools_shown,
-    "results of the blind plays": blind_results,
-    "results of repeated calls": repeated_results,
-    "results of mistakes": mistaken_results,
-}
+SHOWN = parts_shown("ops@1", blind_plays)
 
 
 @pytest.mark.parametrize("part", SHOWN)
@@ -93,7 +39,7 @@ def test_what_ops_shows_never_changes(part):
 
 
 def test_the_blind_plays_keep_their_verdicts():
-    graded = [played(ops()[play["case"]], play["calls"]).grade().verdict for play in BLIND_PLAYS]
+    graded = [played(case, calls).grade().verdict for case, calls in blind_plays()]
     assert graded == [play["verdict"] for play in BLIND_PLAYS]
 
 
