@@ -31,12 +31,15 @@ def mask_typed(text: str) -> str:
 
 def mask_among(texts: Iterable[str]) -> Callable[[str], str]:
     """A `mask` that also hides, wherever it stands, what any of these texts calls a credential."""
-    known = {value for text in texts for value in credential_values(text)}
-    rare = sorted((each for each in known if not _COMMON.fullmatch(each)), key=len, reverse=True)
-    if not rare:
-        return mask
-    anywhere = re.compile("|".join(map(re.escape, rare)))
-    return lambda text: anywhere.sub(HIDDEN, mask(text))
+    found = {text: credential_values(text) for text in set(texts)}
+    rare = {value for each in found.values() for value in each if not _COMMON.fullmatch(value)}
+    anywhere = re.compile("|".join(map(re.escape, sorted(rare, key=len, reverse=True))))
+
+    def mask_one(text: str) -> str:
+        text = mask(text) if found.get(text, True) else without_secrets(text)
+        return anywhere.sub(HIDDEN, text) if rare else text
+
+    return mask_one
 
 
 def credential_values(text: str) -> set[str]:
