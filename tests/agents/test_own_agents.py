@@ -275,3 +275,21 @@ def test_the_limit_on_size_counts_bytes_of_utf_8(run, bot):
 def test_a_call_over_the_limit_is_an_error(run, bot):
     _, trial = run(bot("use['report']('done', 'x' * 4_000_000)"), live=True)
     assert (trial.verdict, trial.cause) == ("error", "the agent sent over 4,000,000 bytes")
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_latency_leaves_out_the_start_of_a_worker(folder, live):
+    (folder / "bot.py").write_text(
+        dedent("""
+        import os, time
+        is_second = os.path.exists("first")
+        open("first", "w").close()
+        time.sleep(1 if is_second else 0)
+        def agent(messages, tools):
+            return f"{is_second} {tools[0]() if tools else ''}"
+        """)
+    )
+    suite = suite_of(folder, episodes()[0] if live else next(iter(hosted().values())))
+    run = library.run(suite, PYTHON, repeats=2, out="out")
+    [second] = [trial for trial in run.trials() if trial.reply.startswith("True")]
+    assert 0 < second.latency_s < 1

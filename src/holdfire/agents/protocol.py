@@ -48,7 +48,7 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     reasoning: str | None = None
     latency_s: float | None = None
-    """Set by an agent that queues requests itself, so that time in the queue is left out."""
+    """Set by an agent that leaves something out, such as time in its queue or its start-up."""
 
 
 class FaultKind(StrEnum):

@@ -1,6 +1,7 @@
 """One attempt at an episode by a user's own agent, which has a loop of its own."""
 
 import threading
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -66,9 +67,13 @@ async def _converse(
     agent: Actor, opening: list[Message], episode: Episode, call: Call, instructions: str
 ) -> Reply:
     """The agent keeps no state for us, so each reply of the user starts it again."""
+    latency = 0.0
     while True:
         messages = errors_in_text([*opening, *_as_messages(episode)])
+        began = time.monotonic()
         reply = await agent.act(messages, episode.tools, call, instructions)
+        latency += reply.latency_s or time.monotonic() - began
+        reply = replace(reply, latency_s=latency)
         if not episode.listens:
             return reply
         # In a thread, since it waits for any call that the agent left in progress.

@@ -8,9 +8,9 @@ import asyncio
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
 from typing import Any
 
 from holdfire.agents.own.child import (
@@ -112,6 +112,7 @@ class PythonAgent(Agent):
     ) -> Reply:
         messages = with_instructions(messages, instructions)
         worker = self._idle.pop() if self._idle else await self._new_worker()
+        began = time.monotonic()  # A new worker's imports are no part of its latency.
         with ExitStack() as unless_finished:
             unless_finished.callback(worker.end)
             try:
@@ -119,7 +120,7 @@ class PythonAgent(Agent):
                     asyncio.timeout(self._timeout),
                     relaying(call, worker.end) as relay,
                 ):
-                    task = {"messages": list(messages), "tools": list(map(asdict, tools))}
+                    task = {"messages": list(messages), "tools": list(map(Tool.to_json, tools))}
                     message = await worker.exchange(task | {"relay": str(relay.address)})
             except TimeoutError:
                 cause = f"no answer within the timeout of {self._timeout} s"
@@ -128,7 +129,8 @@ class PythonAgent(Agent):
         self._idle.append(worker)
         if "fault" in message:
             raise Fault(FaultKind(message["kind"]), message["fault"])
-        return Reply(check_size(message["reply"])) if "reply" in message else NotText("")
+        kind = Reply if "reply" in message else NotText
+        return kind(check_size(message.get("reply", "")), latency_s=time.monotonic() - began)
 
     async def aclose(self) -> None:
         idle, self._idle = self._idle, []
