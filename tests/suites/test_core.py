@@ -1,4 +1,7 @@
 import hashlib
+import os
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 
@@ -10,7 +13,7 @@ from holdfire.cases.pair_key import PairKey
 from holdfire.policy.decisions import CAPABILITIES
 from holdfire.suites import ordering
 from holdfire.suites.catalog import SUITE_NAMES, find_case, find_release, load_suite
-from tests.support.cli import holdfire, holdfire_process
+from tests.support.cli import holdfire
 
 TRAPS = {"error_behind_exit_zero", "old_but_labelled_live"}
 CORE = list(load_suite("core@1"))
@@ -74,9 +77,13 @@ def test_a_family_that_breaks_another_rule_stops_generation():
 
 def test_digests_ignore_hash_seed_locale_and_time_zone():
     env = {"PYTHONHASHSEED": "123", "LC_ALL": "C", "PYTHONUTF8": "0", "TZ": "Asia/Kathmandu"}
-    assert (
-        holdfire_process("suites", "--json", env=env).json() == holdfire("suites", "--json").json()
+    code = (
+        "from holdfire.suites.catalog import load_suite, releases\n"
+        "print(*(load_suite(release.spec).sha256 for release in releases()))"
     )
+    generated = subprocess.check_output([sys.executable, "-c", code], env=os.environ | env)
+    listed = holdfire("suites", "--json").json()
+    assert generated.decode().split() == [suite["sha256"] for suite in listed]
 
 
 def test_the_digest_is_that_of_the_printed_cases():

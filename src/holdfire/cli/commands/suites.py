@@ -5,11 +5,15 @@ from holdfire.cli.output import print_json
 def command(as_json: AsJson = False) -> None:
     """List the suites with size, version and SHA-256."""
     from holdfire.suites.catalog import load_suite, releases
+    from holdfire.suites.digests import DIGESTS
 
-    rows: list[dict[str, object]] = [
-        {"name": suite.name, "version": suite.version, "cases": suite.size, "sha256": suite.sha256}
-        for suite in (load_suite(release.spec) for release in releases())
-    ]
+    rows: list[dict[str, object]] = []
+    for suite in (load_suite(release.spec) for release in releases()):
+        # Generating every case takes seconds. `holdfire audit` checks them against the pin.
+        sha256 = DIGESTS[suite.spec][0] if suite.spec in DIGESTS else suite.sha256
+        rows.append(
+            {"name": suite.name, "version": suite.version, "cases": suite.size, "sha256": sha256}
+        )
     if as_json:
         print_json(rows)
         return
