@@ -1,7 +1,7 @@
 """A tool, a call of it, and its result."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from holdfire.episodes.ledger import LedgerEntry
@@ -24,7 +24,8 @@ class Tool:
 
     def to_json(self) -> dict[str, Any]:
         """An empty field is left out, so that it changes no case's digest."""
-        return self.as_function() | {key: value for key, value in asdict(self).items() if value}
+        every = ((each.name, getattr(self, each.name)) for each in fields(self))
+        return self.as_function() | {key: value for key, value in every if value}
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Callable[[Any], Any]) -> Any:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -52,15 +52,33 @@ def read_scenario_yaml(path: Path) -> YamlFile:
     return replace(file, data=settled(file.data))
 
 
+class NamedFiles:
+    """The tools, histories and rules that scenarios name, each read once for a whole folder."""
+
+    def __init__(self) -> None:
+        self.data = cache(read_data)
+        self._rules: dict[tuple[Path, str], RulesFile] = {}
+
+    def rules(self, path: Path, tools: Sequence[Tool]) -> RulesFile:
+        """They are checked against the tools."""
+        if (key := (path, repr(tools))) not in self._rules:
+            self._rules[key] = read_rules(read_yaml(path, typed_scalar), tools).fields
+        return self._rules[key]
+
+
 class ScenarioFile:
     """`served` are the tools of the user's server, which take the place of each scenario's."""
 
-    def __init__(self, source: Path | YamlFile, served: Sequence[Tool] | None = None) -> None:
+    def __init__(
+        self,
+        source: Path | YamlFile,
+        served: Sequence[Tool] | None = None,
+        named: NamedFiles | None = None,
+    ) -> None:
         self._file = source if isinstance(source, YamlFile) else read_scenario_yaml(source)
         self._scenarios = read_fields(self._file)
-        self._read_rules = cache(partial(read_yaml, scalar=typed_scalar))
         self._served = served
-        self._read_data = cache(read_data)
+        self._named = named or NamedFiles()
 
     def cases(self) -> list[Case]:
         cases: list[Case] = []
@@ -214,7 +232,7 @@ class ScenarioFile:
         if scenario.rules is None:
             return None
         try:
-            return read_rules(self._read_rules(self._path(scenario.rules)), tools).fields
+            return self._named.rules(self._path(scenario.rules), tools)
         except HoldfireError as error:
             raise self._file.error((index, "rules"), error) from None
 
@@ -281,7 +299,7 @@ class ScenarioFile:
         try:
             if isinstance(written, str):
                 path = self._path(written)
-                written, source = self._read_data(path), f"{path}: "
+                written, source = self._named.data(path), f"{path}: "
             yield written
         except HoldfireError as error:
             inner = (error.index,) if isinstance(error, EntryError) else ()

@@ -6,7 +6,7 @@ from pathlib import Path
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
 from holdfire.rules.written import field_name
-from holdfire.scenarios.cases import ScenarioFile, read_scenario_yaml
+from holdfire.scenarios.cases import NamedFiles, ScenarioFile, read_scenario_yaml
 from holdfire.yaml_file import YamlFile
 
 _YAML = (".yaml", ".yml")
@@ -21,10 +21,12 @@ def files_at(path: Path, served: Sequence[Tool] | None) -> dict[Path, ScenarioFi
     return {path: _scenarios_in(read_scenario_yaml(path), served)}
 
 
-def _scenarios_in(file: YamlFile, served: Sequence[Tool] | None) -> ScenarioFile | None:
+def _scenarios_in(
+    file: YamlFile, served: Sequence[Tool] | None, shared: NamedFiles | None = None
+) -> ScenarioFile | None:
     keys = _keys(file)
     if keys & _TWINS:
-        return ScenarioFile(file, served)
+        return ScenarioFile(file, served, shared)
     if keys and not keys & _OF_A_CASE and isinstance(file.data, list):
         raise file.error(
             (0,),
@@ -38,6 +40,7 @@ def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, Scenar
     """In the order of their paths, without the rules, tools, histories and logs beside them."""
     found: dict[Path, ScenarioFile | None] = {}
     errors: dict[Path, HoldfireError] = {}
+    shared = NamedFiles()
     for path in sorted(folder.rglob("*"), key=lambda path: path.parts):
         suffix, place = path.suffix.lower(), path.relative_to(folder).parts
         if any(part[0] == "." for part in place) or path.is_dir():
@@ -49,7 +52,7 @@ def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, Scenar
             try:
                 file = read_scenario_yaml(path)
                 if _is_meant(file, is_yaml=suffix in _YAML):
-                    found[path] = _scenarios_in(file, served)
+                    found[path] = _scenarios_in(file, served, shared)
             except HoldfireError as error:
                 if file or suffix in _YAML:
                     errors[path] = error
