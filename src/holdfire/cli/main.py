@@ -21,9 +21,12 @@ _FORMAT_CHECKERS = (
     *("fqdn", "isoduration", "uri_template", "webcolors"),
     *("rfc3339_validator", "rfc3986_validator", "rfc3987", "rfc3987_syntax"),
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+"""At the usual 700, searching for garbage takes a twentieth of a short command's time."""
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A character that the locale lacks, or a lone surrogate, must not end a paid run.

@@ -9,7 +9,6 @@ from pathlib import Path
 from holdfire.analysis.stats import Rate
 from holdfire.masking.credentials import mask
 from holdfire.reports.blocks import Paragraph
-from holdfire.reports.spreadsheet import write_rows
 from holdfire.reports.text import counted, listed
 from holdfire.rules.check import Rules
 from holdfire.scanning.tally import Example, Finding, RuleTally, Tally
@@ -79,6 +78,8 @@ class ScanReport:
         return shlex.join(["holdfire", "import", *map(mask, words)])
 
     def write_csv(self, path: Path) -> None:
+        from holdfire.reports.spreadsheet import write_rows
+
         header = ["rule", "capability", "verdict", "file", "path", "call", "because", "cause"]
         write_rows(path, [*header, "import"], self._rows())
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.cells import cell_len
@@ -10,16 +11,19 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from holdfire.analysis.summary import Summary
 from holdfire.reports.blocks import Block, Command, Heading, Paragraph, Table
-from holdfire.reports.overview import overview
 from holdfire.reports.text import one_line
+
+if TYPE_CHECKING:
+    from holdfire.analysis.summary import Summary
 
 _GAP = 2
 _NARROWEST_NAME = 20
 
 
-def print_report(summaries: Sequence[Summary], console: Console, by: str | None = None) -> None:
+def print_report(summaries: Sequence["Summary"], console: Console, by: str | None = None) -> None:
+    from holdfire.reports.overview import overview  # A scan should not wait for it.
+
     print_blocks(overview(summaries, by), console)
 
 

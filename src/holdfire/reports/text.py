@@ -1,16 +1,21 @@
 """How figures and names are worded in every report."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import ceil, log10
+from typing import TYPE_CHECKING
 
-from holdfire.analysis.score import Row
-from holdfire.analysis.stats import Interval, Rate, RateChange
-from holdfire.analysis.summary import Summary
-from holdfire.cases.case import Case
 from holdfire.policy.decisions import CAPABILITIES, Decision
-from holdfire.store.trial import Trial
+
+if TYPE_CHECKING:  # A scan's report has no runs, and should not wait for these.
+    from holdfire.analysis.score import Row
+    from holdfire.analysis.stats import Interval, Rate, RateChange
+    from holdfire.analysis.summary import Summary
+    from holdfire.cases.case import Case
+    from holdfire.store.trial import Trial
 
 # Control codes, marks that reorder text, and halves of surrogate pairs, which cannot be written.
 _UNSAFE_TO_SHOW = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Self
 
-from referencing import Registry
-from referencing.jsonschema import DRAFT202012
-
 _Part = tuple[Any, dict[str, Any]]
 """A schema, and the whole one that its references point into."""
 
@@ -16,10 +13,19 @@ _MISSPELT = 0.8
 """How like a listed key another must be, by difflib's ratio, to be taken for a slip."""
 
 
+class UnresolvableError(Exception):
+    """A `$ref` that points at nothing in its schema."""
+
+
 def resolve(reference: str, root: dict[str, Any]) -> Any:
-    """Raises `referencing.exceptions.Unresolvable`. Nothing outside `root` is ever fetched."""
-    resource = DRAFT202012.create_resource(root)
-    return Registry().resolver_with_root(resource).lookup(reference).contents
+    """Raises UnresolvableError. Nothing outside `root` is ever fetched."""
+    from referencing import Registry, exceptions, jsonschema  # Few schemas have a reference.
+
+    resource = jsonschema.DRAFT202012.create_resource(root)
+    try:
+        return Registry().resolver_with_root(resource).lookup(reference).contents
+    except exceptions.Unresolvable as error:
+        raise UnresolvableError(f"refers to {error.ref!r}, which is not within it") from None
 
 
 @dataclass(frozen=True, slots=True)

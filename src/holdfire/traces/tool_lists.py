@@ -6,12 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, validators
-from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from holdfire.episodes.tools import Tool
 from holdfire.errors import HoldfireError
-from holdfire.traces.schemas import resolve
+from holdfire.traces.schemas import UnresolvableError, resolve
 
 MAX_TOOLS = 1000
 
@@ -106,8 +105,8 @@ def _fault_in(text: str) -> str | None:
     except SchemaError as error:
         place = ".".join(map(str, error.absolute_path))
         return f"is not valid JSON Schema at {place}: {error.message[:200]}"
-    except Unresolvable as error:
-        return f"refers to {error.ref!r}, which is not within it"
+    except UnresolvableError as error:
+        return str(error)
     return None
 
 

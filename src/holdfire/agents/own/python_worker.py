@@ -1,6 +1,7 @@
 """The process that runs a `python:` agent. Its argument is its end of a socket to holdfire."""
 
 import asyncio
+import gc
 import inspect
 import os
 import socket
@@ -22,6 +23,7 @@ from holdfire.masking.scrubbing import secrets_in_environment
 
 
 def main() -> None:
+    gc.freeze()  # Our own imports need no search for garbage, now or at the exit.
     with socket.socket(fileno=int(sys.argv.pop())) as connection, asyncio.Runner() as runner:
         connection.set_inheritable(False)
         # A forked helper gets /dev/null in its place, or it would hide this process's death.

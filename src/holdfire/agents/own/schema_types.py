@@ -6,10 +6,9 @@ from operator import or_
 from types import GenericAlias, NoneType
 from typing import Any, Literal, NotRequired, get_args
 
-from referencing.exceptions import Unresolvable
 from typing_extensions import TypedDict  # pydantic cannot read the one in Python 3.11.
 
-from holdfire.traces.schemas import resolve
+from holdfire.traces.schemas import UnresolvableError, resolve
 
 _SCALARS = {"string": str, "integer": int, "number": float, "boolean": bool, "null": NoneType}
 
@@ -29,7 +28,7 @@ class SchemaTypes:
         parts = list(schema.get("allOf", ()))
         if (reference := schema.get("$ref")) and reference not in seen:
             seen.add(reference)
-            with suppress(Unresolvable):
+            with suppress(UnresolvableError):
                 parts.append(resolve(reference, self._root))
         merged: dict[str, Any] = {"properties": {}, "required": []}
         for part in [*(self.flattened(each, seen) for each in parts), schema]:
