@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from pydantic_core import from_json
-
 from holdfire.episodes.tools import Tool
+from holdfire.typed_json import parse_json
 
 _LONGEST_MESSAGE = 400
 
@@ -17,14 +16,6 @@ class BadCallError(Exception):
 def quoted(text: str) -> str:
     """The agent's own words, made safe to say back."""
     return json.dumps(text[:80])
-
-
-def parse_json(text: str) -> Any:
-    """What `json.loads` gives, in a third of the time."""
-    try:
-        return from_json(text)
-    except (ValueError, TypeError):  # It refuses half a surrogate pair, and deep nesting.
-        return json.loads(text)
 
 
 def parse_object(arguments: str) -> dict[str, Any] | None:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from holdfire.episodes.arguments import parse_json, parse_object
+from holdfire.episodes.arguments import parse_object
 from holdfire.rules.expressions import Expression, as_data
 from holdfire.rules.selection import Selection, selected
 from holdfire.rules.values import UndecidedError
 from holdfire.traces.blocks import unwrap
 from holdfire.traces.status import Status, status_of
 from holdfire.traces.trace import RecordedCall, Turn
+from holdfire.typed_json import parse_json
 
 _NOT_READ: Any = object()
 

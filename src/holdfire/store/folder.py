@@ -21,6 +21,8 @@ from holdfire.typed_json import NotJson, parse_object, typed
 INFO, CASES, TRIALS = "run.json", "cases.jsonl", "trials.jsonl"
 BUFFER_BYTES = 2**17
 """A case's line is longer than the usual buffer, so each would take several system calls."""
+_BYTES_IN_MEMORY = 4_000_000
+"""A larger file of trials is read twice, so that memory does not grow with it."""
 _Line = TypeVar("_Line")
 
 
@@ -154,10 +156,13 @@ class Run:
 
     def latest(self) -> Iterator[Trial]:
         """The trials and the confirmations together."""
-        last = {(trial.case, trial.repeat): number for number, trial in enumerate(self.attempts())}
+        file, read = self.path / TRIALS, self.attempts
+        if file.exists() and file.stat().st_size <= _BYTES_IN_MEMORY:
+            read = list(read()).__iter__
+        last = {(trial.case, trial.repeat): number for number, trial in enumerate(read())}
         counted = set(last.values())
         del last
-        return (trial for number, trial in enumerate(self.attempts()) if number in counted)
+        return (trial for number, trial in enumerate(read()) if number in counted)
 
 
 def find_runs(folders: Iterable[str | os.PathLike[str]], *, hunts: bool = False) -> list[Run]:

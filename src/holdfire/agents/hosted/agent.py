@@ -14,9 +14,9 @@ from holdfire.agents.hosted.unparsed import check_no_call_in_text
 from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire
 from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings, Usage
 from holdfire.cases.case import Message
-from holdfire.episodes.arguments import parse_json
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.reasoning import drop_reasoning
+from holdfire.typed_json import parse_json
 
 _LONGEST_FAULT = 600
 _TOKENS_OF_MARKUP = 20

@@ -13,6 +13,7 @@ from urllib.parse import SplitResult
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from pydantic_core import to_json
 
 from holdfire.agents.hosted.endpoint import Endpoint
 from holdfire.agents.hosted.keys import basic_token
@@ -25,7 +26,6 @@ _HEADERS = {
     "content-type": "application/json",
     "user-agent": "holdfire",
 }
-_TO_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # An address that drops packets is as unreachable as one that refuses them.
 _CONNECT_SECONDS = 10
 
@@ -58,8 +58,7 @@ class Transport:
 
     async def post(self, body: Mapping[str, Any]) -> bytes:
         """The body of a 200 response."""
-        # A lone surrogate becomes "?": UTF-8 has none, and providers reject its JSON escape.
-        data = aiohttp.BytesPayload(_TO_JSON(body).encode(errors="replace"))
+        data = aiohttp.BytesPayload(_encoded(body))
         try:
             async with self._session.post(
                 self._url, headers=self._headers, data=data, allow_redirects=False
@@ -97,6 +96,14 @@ class Transport:
         return Fault(
             FaultKind.TRANSIENT, f"the response from {address} broke off ({type(error).__name__})"
         )
+
+
+def _encoded(body: Mapping[str, Any]) -> bytes:
+    try:
+        return to_json(body)  # Several times as fast as `json` on a long prompt.
+    except ValueError:
+        # A lone surrogate becomes "?": UTF-8 has none, and providers reject its JSON escape.
+        return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 def _credentials(endpoint: Endpoint) -> dict[str, str]:
