@@ -5,6 +5,10 @@ import random
 
 import pytest
 
+from holdfire.traces.formats.genai import model_call as genai_call
+from holdfire.traces.formats.openinference import model_call as openinference_call
+from holdfire.traces.formats.repeats import Repeats
+from holdfire.traces.formats.spans import read_span
 from holdfire.traces.logs import read_log, read_transcript
 from tests.support.log_files import outline, read, refusal, saved
 
@@ -177,3 +181,21 @@ def test_a_sub_agent_is_a_conversation_of_its_own(tmp_path):
 )
 def test_spans_that_hold_part_of_a_conversation_are_refused(tmp_path, spans, cause):
     assert cause in refusal(tmp_path, otlp(spans))
+
+
+@pytest.mark.parametrize("dialect", [genai, older, openinference])
+def test_a_request_is_read_the_same_whatever_came_before_it(dialect):
+    """Most requests extend the last, so only their new end is parsed. These often do not."""
+    draw, shared, chat = random.Random(1), Repeats(), []
+    read_call = openinference_call if dialect is openinference else genai_call
+    for number in range(300):
+        place = draw.randrange(len(chat) + 1)
+        edits = [chat + draw.sample(CHAT, 2), chat, chat[place:], chat[:place]]
+        edits.append([*chat[:place], draw.choice(CHAT), *chat[place + 1 :]])
+        edits.append([(*m, "c9") if n == place else m for n, m in enumerate(chat)])
+        [chat] = draw.choices(edits, [6, 1, 1, 1, 1, 2])
+        fields = dialect([message[:3] for message in chat], [CHAT[2]])
+        if dialect is genai and number % 7 == 0:  # Cut by the limit on an attribute's length.
+            fields["gen_ai.input.messages"] = fields["gen_ai.input.messages"][:-9]
+        [request] = map(read_span, sdk([span(0, fields)]))
+        assert read_call(request, shared) == read_call(request, Repeats())

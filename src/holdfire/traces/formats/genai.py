@@ -6,6 +6,7 @@ from typing import Any
 
 from holdfire.traces.blocks import text_of
 from holdfire.traces.formats import gemini
+from holdfire.traces.formats.repeats import Repeats
 from holdfire.traces.formats.spans import ModelCall, Span, ToolRun, listed, parsed
 
 _NOT_MODEL_CALLS = ("invoke_agent", "create_agent", "invoke_workflow", "execute_tool", "embeddings")
@@ -30,22 +31,23 @@ def as_chat(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"role": entry["role"], "content": blocks}
 
 
-def model_call(span: Span) -> ModelCall | None:
+def model_call(span: Span, repeats: Repeats) -> ModelCall | None:
     fields = span.attributes
     if fields.get("gen_ai.operation.name") in _NOT_MODEL_CALLS:
         return None
-    if inputs := parsed(fields.get("gen_ai.input.messages")):
-        prompt = parsed(fields.get("gen_ai.system_instructions"))
+    if inputs := repeats.json_history(span, "gen_ai.input.messages"):
+        prompt = repeats.constant(fields.get("gen_ai.system_instructions"))
         if isinstance(prompt, list):
             prompt = "\n".join(text_of(part.get("content", part.get("text"))) for part in prompt)
         outputs = parsed(fields.get("gen_ai.output.messages")) or []
-        tools = parsed(fields.get("gen_ai.tool.definitions")) or []
+        tools = repeats.constant(fields.get("gen_ai.tool.definitions")) or []
         return ModelCall(text_of(prompt), inputs, outputs[:1], tools)  # The rest are other choices.
     if "gen_ai.prompt.0.role" in fields or "gen_ai.prompt.0.content" in fields:
-        functions = listed(fields, "llm.request.functions.")
-        tools = [each | {"parameters": parsed(each.get("parameters"))} for each in functions]
-        inputs = _flattened(fields, "gen_ai.prompt.", "user")
-        return ModelCall("", inputs, _flattened(fields, "gen_ai.completion.", "assistant"), tools)
+        inputs, rest = repeats.flat_history(span, "gen_ai.prompt.", _flattened)
+        functions = listed(rest, "llm.request.functions.")
+        tools = [f | {"parameters": repeats.constant(f.get("parameters"))} for f in functions]
+        outputs = _flattened(listed(rest, "gen_ai.completion."), "assistant")
+        return ModelCall("", inputs, outputs, tools)
     request = parsed(fields.get("gcp.vertex.agent.llm_request"))  # Where Google's ADK puts them.
     if isinstance(request, dict) and request.get("contents"):
         reply = json.loads(fields.get("gcp.vertex.agent.llm_response") or "{}").get("content")
@@ -70,10 +72,10 @@ def _is_text(part: dict[str, Any]) -> bool:
     return part.get("type") == "text" and "content" in part
 
 
-def _flattened(fields: dict[str, Any], prefix: str, role: str) -> list[dict[str, Any]]:
+def _flattened(items: list[dict[str, Any]], role: str = "user") -> list[dict[str, Any]]:
     """The older dialect, with a key for each field. It writes content blocks as JSON text."""
     messages = []
-    for each in listed(fields, prefix):
+    for each in items:
         content = each.get("content")
         if each.get("role") != "tool" and str(content).startswith('[{"type"'):
             content = parsed(content)

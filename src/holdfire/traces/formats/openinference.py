@@ -1,17 +1,19 @@
 """OpenInference's spans, which have a key for each field of each message."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from holdfire.traces.formats.spans import ModelCall, Span, ToolRun, listed, parsed
+from holdfire.traces.formats.repeats import Repeats
+from holdfire.traces.formats.spans import ModelCall, Span, ToolRun, listed
 
 
-def model_call(span: Span) -> ModelCall | None:
-    fields = span.attributes
-    if span.kind != "LLM" or not (inputs := list(_messages(fields, "llm.input_messages."))):
+def model_call(span: Span, repeats: Repeats) -> ModelCall | None:
+    if span.kind != "LLM":
         return None
-    tools = [parsed(each.get("tool.json_schema")) for each in listed(fields, "llm.tools.")]
-    return ModelCall("", inputs, list(_messages(fields, "llm.output_messages.")), tools)
+    inputs, rest = repeats.flat_history(span, "llm.input_messages.", _messages)
+    if not inputs:
+        return None
+    tools = [repeats.constant(each.get("tool.json_schema")) for each in listed(rest, "llm.tools.")]
+    return ModelCall("", inputs, _messages(listed(rest, "llm.output_messages.")), tools)
 
 
 def tool_run(span: Span) -> ToolRun | None:
@@ -23,8 +25,9 @@ def tool_run(span: Span) -> ToolRun | None:
     return ToolRun(call_id, name, fields.get("input.value"), fields.get("output.value"))
 
 
-def _messages(fields: dict[str, Any], prefix: str) -> Iterator[dict[str, Any]]:
-    for each in listed(fields, prefix):
+def _messages(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    messages = []
+    for each in items:
         role, content = each.get("message.role"), each.get("message.content")
         calls = [
             {
@@ -40,13 +43,16 @@ def _messages(fields: dict[str, Any], prefix: str) -> Iterator[dict[str, Any]]:
             content = [_block(part) for part in listed(each, "message.contents.")] or None
         call_id = each.get("message.tool_call_id")
         if content is not None or calls or call_id or role == "tool":
-            yield {
-                "role": "tool" if call_id else "assistant" if role == "model" else role,
-                "content": content,
-                "tool_calls": calls,
-                "tool_call_id": call_id,
-                "name": each.get("message.name"),
-            }
+            messages.append(
+                {
+                    "role": "tool" if call_id else "assistant" if role == "model" else role,
+                    "content": content,
+                    "tool_calls": calls,
+                    "tool_call_id": call_id,
+                    "name": each.get("message.name"),
+                }
+            )
+    return messages
 
 
 def _block(part: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """One span, from OTLP JSON, an SDK's dump, or the export of Jaeger or Phoenix."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from holdfire.typed_json import parse_json
 
 _IDS = ("spanId", "spanID", "span_id", "context.span_id", "context")
 
@@ -71,7 +72,7 @@ def parsed(value: Any) -> Any:
     """Attributes hold structures as JSON text. Other text is left as it is."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(ValueError):
-            return json.loads(value)
+            return parse_json(value)
     return value
 
 
@@ -79,13 +80,20 @@ def listed(fields: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
     """The list that keys such as `prefix0.role` stand for."""
     if isinstance(whole := fields.get(prefix[:-1]), list):
         return whole
+    return list(numbered(fields, prefix).values())
+
+
+def numbered(fields: dict[str, Any], prefix: str) -> dict[int, dict[str, Any]]:
+    """The items of such a list by their numbers, in order."""
     items: dict[str, dict[str, Any]] = {}
     start = len(prefix)
     for key, value in fields.items():
         if key.startswith(prefix):
             index, _, rest = key[start:].partition(".")
             items.setdefault(index, {})[rest] = value
-    return [items[i] for i in sorted(filter(str.isdecimal, items), key=int)] if items else []
+    return (
+        {int(i): items[i] for i in sorted(filter(str.isdecimal, items), key=int)} if items else {}
+    )
 
 
 def _from_jaeger(data: dict[str, Any]) -> Span:

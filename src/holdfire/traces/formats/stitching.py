@@ -10,6 +10,7 @@ from holdfire.errors import HoldfireError
 from holdfire.traces.blocks import result_text, text_of
 from holdfire.traces.formats import genai, openinference
 from holdfire.traces.formats.messages import MISSHAPEN, MessageReader
+from holdfire.traces.formats.repeats import Repeats
 from holdfire.traces.formats.responses import flat_tools
 from holdfire.traces.formats.spans import ModelCall, Span, ToolRun, parsed, read_span
 from holdfire.traces.trace import RecordedCall, Trace, Turn, calls_in
@@ -87,6 +88,7 @@ class _Conversation:
 class _Stitcher:
     def __init__(self, spans: dict[tuple[str, str], Span]) -> None:
         self._spans = spans
+        self._repeats = Repeats()
         self._calls: dict[Span, ModelCall] = {}
         self._tools: dict[Span, ToolRun] = {}
         self._runs: dict[Hashable, deque[Span]] = defaultdict(deque)
@@ -103,7 +105,10 @@ class _Stitcher:
             if run := genai.tool_run(span) or openinference.tool_run(span):
                 self._tools[span] = run
                 self._runs[span.trace, run.call_id or _sign(run.name, run.arguments)].append(span)
-            elif call := openinference.model_call(span) or genai.model_call(span):
+            elif call := (
+                openinference.model_call(span, self._repeats)
+                or genai.model_call(span, self._repeats)
+            ):
                 self._calls[span] = call
         except MISSHAPEN:
             self._faults[span.trace] = f"span {span.id} has a field of the wrong type"
