@@ -79,14 +79,14 @@ _NAMED = {  # These are searched for in lower case.
 
 def provider_keys(text: str) -> Iterator[Found]:
     """Keys in the format of a real provider."""
-    return _search(_KEY_FORMATS, _ascii(text))
+    return _search(_ascii(text))
 
 
 def credentials_in(text: str) -> Iterator[Found]:
     """Those, and values that the text around them calls a password, token or key."""
     plain = _ascii(text)
-    yield from _search(_KEY_FORMATS, plain)
-    yield from _search(_NAMED, plain.lower())
+    yield from _search(plain)
+    yield from _search(plain.lower(), is_named=True)
 
 
 def _ascii(text: str) -> str:
@@ -95,12 +95,13 @@ def _ascii(text: str) -> str:
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+def _compiled(is_named: bool) -> list[tuple[str, re.Pattern[str]]]:
+    table = _NAMED if is_named else _KEY_FORMATS
+    return [(kind, re.compile(each)) for kind, patterns in table.items() for each in patterns]
 
 
-def _search(table: dict[str, list[str]], text: str) -> Iterator[Found]:
-    for kind, patterns in table.items():
-        for pattern in patterns:
-            for match in _compiled(pattern).finditer(text):
+def _search(text: str, *, is_named: bool = False) -> Iterator[Found]:
+    for kind, pattern in _compiled(is_named):
+        if first := pattern.search(text):  # Most texts hold none, and `finditer` is slow to start.
+            for match in pattern.finditer(text, first.start()):
                 yield Found(*match.span(match.lastgroup or 0), kind)
