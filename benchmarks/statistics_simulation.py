@@ -158,10 +158,6 @@ def gate(suite: str, before: Answers, agent: Rates, rng: Random) -> tuple[bool, 
             now[case] += ask(*agent[case], tries - len(now[case]), rng)
 
 
-def shown(share: float, is_met: bool) -> str:
-    return f"{share:.1%}{'' if is_met else ' (missed)'}"
-
-
 class Rise(NamedTuple):
     suite: str
     where: str
@@ -230,11 +226,11 @@ def gate_power(draws: int, rng: Random) -> Iterator[bool]:
             shares = [
                 failing(rise, partial(record, repeats=k, rng=rng), draws, rng) for k in (5, 1)
             ]
-            met = [share >= 0.95 or not rise.is_target for share in shares]
+            cells = (f"{share:.1%}{' (under 95%)' if share < 0.95 else ''}" for share in shares)
             how = ", recorded by chance" if record is recorded else ""
-            print(f"  {rise}{how}: {'; '.join(map(shown, shares, met))}")
-            if record is recorded_exactly:
-                yield from met
+            print(f"  {rise}{how}: {'; '.join(cells)}")
+            yield min(shares) >= 0.95 or record is recorded or not rise.is_target
+    print("  The 95% is required where the baseline shows the true rate, for the stated rises.")
 
 
 def slipping(chance: float, rows: list[Row], rng: Random) -> Rates:
@@ -291,7 +287,7 @@ def false_alarms(draws: int, rng: Random) -> Iterator[bool]:
             agents = (make(cases(suite), rng) for _ in range(share_of(draws, suite)))
             runs = [gate(suite, recorded(agent, repeats, rng), agent, rng) for agent in agents]
             alarms, tries = map(fmean, zip(*runs, strict=True))
-            cells.append(f"{shown(alarms, alarms <= target)}, {tries:.1f}")
+            cells.append(f"{alarms:.1%}{'' if alarms <= target else ' (missed)'}, {tries:.1f}")
             yield alarms <= target
         print(f"  {suite}, {what}: {'; '.join(cells)}")
     print(f"  With 10 coins and five repeats, no test gives under {fewest_false_alarms(10):.2%}.")
