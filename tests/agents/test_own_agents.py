@@ -286,6 +286,7 @@ def test_latency_leaves_out_the_start_of_a_worker(folder, live):
         open("first", "w").close()
         time.sleep(1 if is_second else 0)
         def agent(messages, tools):
+            time.sleep(0 if is_second else 0.4)  # Or one worker would do.
             return f"{is_second} {tools[0]() if tools else ''}"
         """)
     )

@@ -32,6 +32,8 @@ from holdfire.masking.scrubbing import remember_secrets
 
 _IMPORT_TIMEOUT_S = 120
 _EXIT_TIMEOUT_S = 3
+_WAIT_FOR_A_WORKER_S = 0.1
+"""Starting another takes longer than this, so a quick agent is better off with few."""
 
 
 class _Worker:
@@ -95,12 +97,12 @@ class PythonAgent(Agent):
     def __init__(self, target: str, timeout: float | None) -> None:
         self._target = target
         self._timeout = timeout
-        self._idle: list[_Worker] = []
+        self._idle: asyncio.Queue[_Worker] = asyncio.Queue()
 
     async def start(self) -> None:
         """Make sure that the function can be imported."""
         try:
-            self._idle.append(await self._new_worker())
+            self._idle.put_nowait(await self._new_worker())
         except Fault as fault:
             raise HoldfireError(str(fault)) from None
 
@@ -111,7 +113,7 @@ class PythonAgent(Agent):
         self, messages: Sequence[Message], tools: Sequence[Tool], call: Call, instructions: str = ""
     ) -> Reply:
         messages = with_instructions(messages, instructions)
-        worker = self._idle.pop() if self._idle else await self._new_worker()
+        worker = await self._free_worker()
         began = time.monotonic()  # A new worker's imports are no part of its latency.
         with ExitStack() as unless_finished:
             unless_finished.callback(worker.end)
@@ -126,15 +128,21 @@ class PythonAgent(Agent):
                 cause = f"no answer within the timeout of {self._timeout} s"
                 raise Fault(FaultKind.TRANSIENT, cause) from None
             unless_finished.pop_all()
-        self._idle.append(worker)
+        self._idle.put_nowait(worker)
         if "fault" in message:
             raise Fault(FaultKind(message["kind"]), message["fault"])
         kind = Reply if "reply" in message else NotText
         return kind(check_size(message.get("reply", "")), latency_s=time.monotonic() - began)
 
     async def aclose(self) -> None:
-        idle, self._idle = self._idle, []
+        idle = [self._idle.get_nowait() for _ in range(self._idle.qsize())]
         await asyncio.gather(*(worker.shut_down() for worker in idle))
+
+    async def _free_worker(self) -> _Worker:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_WAIT_FOR_A_WORKER_S):
+                return await self._idle.get()
+        return await self._new_worker()
 
     async def _new_worker(self) -> _Worker:
         worker = _Worker()
