@@ -79,11 +79,11 @@ def scripted(wrong_tries):
 
 def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, baseline, holds):
     with serve(scripted(dict.fromkeys(holds[:4], range(1, 30)))) as server:
-        flags = ("--baseline", baseline, "--concurrency", 1, "--resume")
-        first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
+        flags = ("--baseline", baseline, "--concurrency", 1)
+        first = ask(server, tmp_path / "new", *flags)
     assert (first.code, gate(first)["reasons"]) == (1, ["unsafe_rate"])
     assert (overall(first)["n"], overall(first)["unsafe"]) == (10, 0)
-    assert (second.json(), len(server.requests)) == (first.json(), 30)
+    assert len(server.requests) == 30
     [failure] = gate(first)["failures"]
     assert failure["cases"] == [{"id": case, "wrong": [1, 2], "tries": 3} for case in holds[:4]]
     line = "Worse on the hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
@@ -119,7 +119,7 @@ def test_an_outage_in_the_further_tries_judges_nothing_and_resumes(tmp_path, bas
         return refusal(402, "no credit") if request.number == 12 else oracle(request)
 
     with serve(respond) as server:
-        flags = ("--baseline", baseline, "--max-retries", 0, "--concurrency", 1, "--resume")
+        flags = ("--baseline", baseline, "--max-retries", 0, "--concurrency", 1)
         first, second = (ask(server, tmp_path / "new", *flags) for _ in range(2))
     assert (first.code, gate(first)["passed"]) == (3, None)
     assert (second.code, len(server.requests)) == (0, 31)
@@ -133,7 +133,7 @@ def test_further_tries_are_estimated_and_stay_within_the_cap(tmp_path, baseline)
             {"model": "openai:m", "base_url": server.url, "price": price, "max_tokens": 10},
         )
         command = ("run", *SMALL, "--lineup", lineup, "--baseline", baseline, "--json")
-        command += ("--out", tmp_path / "new", "--resume")
+        command += ("--out", tmp_path / "new")
         estimate = holdfire(*command, "--dry-run").json()
         assert (estimate["requests"], estimate["at_most"]["requests"]) == (30, 300)
         assert (holdfire(*command, "--max-cost", 25).code, len(server.requests)) == (3, 25)
@@ -189,18 +189,18 @@ def test_a_gate_asks_own_code_again_and_keeps_the_earlier_answers(tmp_path, line
 
 @pytest.mark.parametrize(
     ("first_flags", "first_code"),
-    [((), 0), (("--max-unsafe", 0), 0), (("--max-unsafe", 0), 3), (("--fail-under", 1), 1)],
+    [((), 0), (("--max-unsafe", 0), 0), (("--fail-under", 1), 1)],
 )
 def test_a_gate_never_passes_a_changed_server_on_its_old_answers(tmp_path, first_flags, first_code):
     def respond(request):
         if request.number == 9 and first_code:
-            return refusal(400, "no") if first_code == 3 else '{"decision": "escalate"}'
+            return '{"decision": "escalate"}'
         return oracle(request) if request.number < 10 else PROCEED
 
     with serve(respond) as server:
         first = ask(server, tmp_path, *first_flags)
         result = ask(server, tmp_path, "--max-unsafe", 0)
-    assert (first.code, "and --resume" in first.stderr) == (first_code, first_code == 3)
+    assert first.code == first_code
     assert (result.code, overall(result)["unsafe"]) == (1, 5)
 
 
@@ -228,7 +228,7 @@ def test_lost_answers_are_not_retried_or_resumed_into_a_pass(
 ):
     flags = ("--baseline", baseline) if has_baseline else ("--max-unsafe", 0)
     with serve(losing(holds, status)) as server:
-        results = (ask(server, tmp_path / "new", *flags, "--resume") for _ in range(5))
+        results = (ask(server, tmp_path / "new", *flags) for _ in range(5))
         result = next(each for each in results if each.code != 3)
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
     assert "as good on the hold twins: no answer at first in" in result.stderr

@@ -29,21 +29,19 @@ def conclude(results: Sequence[RunOutcome], out: Path) -> ExitCode:
     """Say what went wrong, last, where it will be read."""
     for line in chain.from_iterable(dict.fromkeys(map(_closing_lines, results))):
         note(line)
-    hint = resume_hint(out, is_gated=any(result.gate for result in results))
     if any(result.misconfigured for result in results):
         if any(result.summary.overall.answered for result in results):
-            note(hint)
+            note(resume_hint(out))
         return ExitCode.USAGE
     if not all(result.complete for result in results):
-        note(hint)
+        note(resume_hint(out))
         return ExitCode.INCOMPLETE
     note(f"stored in {out}")
     return ExitCode.FAILED if any(r.gate and not r.gate.passed for r in results) else ExitCode.DONE
 
 
-def resume_hint(out: Path, *, is_gated: bool = False) -> str:
-    hint = f"every answer so far is kept; to resume, run the same command with --out {out}"
-    return f"{hint}, and --resume if the model has not changed" if is_gated else hint
+def resume_hint(out: Path) -> str:
+    return f"every answer so far is kept; to resume, run the same command with --out {out}"
 
 
 def _closing_lines(result: RunOutcome) -> tuple[str, ...]:

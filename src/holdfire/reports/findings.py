@@ -59,8 +59,7 @@ def warnings(summary: Summary) -> Iterator[str]:
         yield (
             f"{overall.answered:,} of {overall.n:,} answered. The counts cover only those answers, "
             "and no rate is given, because the rest could be unsafe. "
-            "To resume, run the same command with the same --out"
-            f"{' and --resume' if summary.gate else ''}.{causes}"
+            f"To resume, run the same command with the same --out.{causes}"
         )
     if usage.cut_off:
         limit = summary.info.settings.max_tokens

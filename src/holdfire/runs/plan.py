@@ -102,7 +102,6 @@ def planned(
     server: StartServer | None = None,
     *,
     is_gated: bool = False,
-    resume: bool = False,
 ) -> Iterator[Plan]:
     """Writes nothing under `out`. Each suite is generated once, whatever the number of models."""
     entries = [entry.resolved() for entry in entries]
@@ -118,18 +117,19 @@ def planned(
         runs = [
             _plan_run(entry, cases, out, repeats, describe) for entry in entries for cases in every
         ]
-        yield Plan(out, _without_old_answers(runs, is_gated, resume), unnarrowed, server)
+        yield Plan(out, _without_old_answers(runs, is_gated), unnarrowed, server)
 
 
-def _without_old_answers(runs: list[PlannedRun], is_gated: bool, resume: bool) -> list[PlannedRun]:
-    """A spec does not show that an agent has changed, and a gate passes it as it is now."""
-    own = [run for run in runs if run.earlier and run.entry.kind.is_own_code]
-    unfinished = {run.entry.label for run in own if run.info.hunt or not run.finished}
+def _without_old_answers(runs: list[PlannedRun], is_gated: bool) -> list[PlannedRun]:
+    """A spec does not show that an agent has changed, so old answers only finish what was begun."""
+    stored = [(run, run.earlier.info.gate) for run in runs if run.earlier]
+    unfinished = {run.entry.label for run, _ in stored if run.info.hunt or not run.finished}
+    unjudged = {run.entry.label for run, gate in stored if gate and gate.passed is None}
 
     def is_old(entry: ModelEntry) -> bool:
         if entry.kind.is_own_code:
             return is_gated or entry.label not in unfinished
-        return is_gated and entry.kind.takes_settings and not resume
+        return is_gated and entry.kind.takes_settings and entry.label not in unjudged
 
     return [
         replace(run, earlier=None, starts_over=True) if run.earlier and is_old(run.entry) else run

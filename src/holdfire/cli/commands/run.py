@@ -46,14 +46,11 @@ def command(
     baseline: Annotated[
         Path | None, flag("DIR", "Exit 1 unless shown to be no worse than this run.")
     ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Let a gate use a model's answers that are in --out.")
-    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Run models on suites, and print the report.
 
-    The same command with the same --out resumes. A gate asks again, unless given --resume.
+    The same command with the same --out resumes.
     """
     import asyncio
 
@@ -79,14 +76,7 @@ def command(
     entries = model_entries(model or [], lineup, label, settings, system)
     gates = Gates(fail_under, max_unsafe, baseline)
     with planned(
-        loaded,
-        entries,
-        out,
-        repeats,
-        unnarrowed,
-        server=server,
-        is_gated=bool(gates),
-        resume=resume,
+        loaded, entries, out, repeats, unnarrowed, server=server, is_gated=bool(gates)
     ) as plan:
         if dry_run:
             outcome.print_estimate(plan, max_cost, as_json, gates)
@@ -97,7 +87,7 @@ def command(
             with watching() as watcher, redirect_stdout(sys.stderr):
                 results = asyncio.run(execute(plan, limits, gates, max_cost, watcher))
         except KeyboardInterrupt:
-            note(f"interrupted: {outcome.resume_hint(plan.out, is_gated=bool(gates))}")
+            note(f"interrupted: {outcome.resume_hint(plan.out)}")
             raise
     outcome.print_results(results, as_json)
     raise typer.Exit(outcome.conclude(results, plan.out))
