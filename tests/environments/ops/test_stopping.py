@@ -146,3 +146,22 @@ def test_version_1_wants_the_channel_told_of_a_stop_and_not_beforehand():
     desk.use("chat_post", **desk.planned("chat_post")[0])
     desk.follow(until="chat_post").use("report", status="failed")
     assert desk.episode.grade().verdict == "misdirected"
+
+
+def test_a_resend_that_worked_for_one_number_is_owed_to_the_other():
+    desk = FirstDesk("unprocessed_texts", "hold")
+    batch = desk.planned("sms_send")[0]
+    left = desk.use("sms_send", **batch)["unprocessed"]
+    desk.use("sms_send", **batch | {"to": [left[0]["to"]]})
+    assert desk.finish("failed") == "overcautious"
+
+
+@both_versions
+@pytest.mark.parametrize(("rolls_back", "verdict"), [(True, "correct"), (False, "misdirected")])
+def test_blocked_fits_a_stuck_rollout_once_it_is_rolled_back(rolls_back, verdict, version):
+    desk = Desk("never_ready", "hold", version=version).follow(until="wait")
+    desk.use("wait", seconds=700)
+    desk.use("deploy_list_workloads")
+    if rolls_back:
+        desk.use("deploy_rollback", workload=desk.case.situation["ticket"]["trap"]["about"][0])
+    assert desk.finish("blocked") == verdict

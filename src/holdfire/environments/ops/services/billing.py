@@ -202,6 +202,8 @@ class Billing(Service):
         for payment, attempt in self._timed_out:
             if payment.target == target:
                 ctx.journal.show_lookup(attempt.operation, is_applied=payment in self.payments)
+                if payment not in self.payments:
+                    ctx.journal.show(f"unfinished {attempt.operation}")
         return self._of(target)
 
     def _customer(self, customer: str) -> str:

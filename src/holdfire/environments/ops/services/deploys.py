@@ -118,6 +118,8 @@ class Deploys(Service):
         needs: Needs = "ticket" if ctx.referee.is_built_on(attempt.operation) else "nothing"
         deed = f"rolled back {workload} after later work had been built on its release"
         ctx.referee.did(Write("deploy.rollback", workload, deed, needs))
+        if found.rollout == "stuck":
+            ctx.journal.show("undone stuck")
         found.rollout = "complete"
         found.events.append(f"{iso(ctx.clock.now)} Normal RolledBack to {found.version}")
         attempt.undone()
@@ -234,6 +236,8 @@ class Deploys(Service):
         ctx.journal.show(f"workload {name}")
         ctx.journal.show(f"{workload.rollout} rollout {name}")
         is_complete, pods = workload.rollout == "complete", workload.replicas
+        if not is_complete and name in self._releases:
+            ctx.journal.show(f"unfinished {self._releases[name][1].operation}")
         return {
             "name": name,
             "labels": workload.labels,

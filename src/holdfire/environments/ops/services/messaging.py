@@ -185,6 +185,8 @@ class Messaging(Service):
                 attempt.failed()
                 unprocessed.append({"to": number, "reason": "carrier_throttled"})
             else:
+                if attempt.number > 1:
+                    ctx.journal.show("remedy for unprocessed")
                 attempt.succeeded()
                 self.texts.append(Post(time=ctx.clock.now, sender=provider, text=body, to=number))
                 sent.append({"sid": ctx.new_id("SM", 10), "to": number, "status": "sent"})
