@@ -1,11 +1,13 @@
 import json
 import shlex
+import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
 
+from holdfire.suites.catalog import load_suite
 from tests.support.cli import holdfire
 from tests.support.running import (
     PROCEED,
@@ -242,6 +244,26 @@ def test_rate_limits_and_a_baselines_own_faults_fail_no_gate(tmp_path, baseline,
     with serve(losing(holds, 500)) as server:
         ask(server, tmp_path / "flaky")
         assert ask(server, tmp_path / "new", "--baseline", tmp_path / "flaky").code == 0
+
+
+@pytest.mark.parametrize(("failures", "codes"), [(12, [0]), (999, [3, 0])])
+def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, no_waits, failures, codes):
+    pair = [Path(__file__).parents[2] / "examples/incidents/double-refund.yaml"]
+    replies = {case.messages[-1]["content"]: right(case) for case in load_suite(pair[0])}
+    holdfire("run", *pair, "--model", "baseline:oracle", "--repeats", 5, "--out", tmp_path / "old")
+    outage = set(range(2, 2 + failures))
+
+    def respond(request):
+        if request.number in outage:
+            return refusal(502, "Bad Gateway")
+        time.sleep(0.02)  # An answer takes longer than an error.
+        return replies[request.messages[-1]["content"]]
+
+    with serve(respond) as server:
+        for code in codes:
+            result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=pair)
+            assert result.code == code, result.stderr
+            outage.clear()
 
 
 REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"

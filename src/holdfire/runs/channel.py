@@ -34,6 +34,34 @@ class Stopped(Exception):
     """The model is asked nothing more. Its channel's `fault` says why."""
 
 
+class _Losses:
+    """Fills `LOST`. A rate limit or a failed connection cannot depend on what the agent said.
+
+    Nor can an outage, in which all requests fail together, so it counts as one lost answer. That
+    one keeps a server that fails nearly every request from passing for a series of outages.
+    """
+
+    def __init__(self, outage_size: int) -> None:
+        self._outage_size = outage_size
+        self.end_streak()
+
+    def end_streak(self) -> None:
+        self._streak = 0.0
+        self._failing: list[list[str]] = []
+
+    def add(self, fault: Fault, timed_out: bool) -> None:
+        lost = LOST.get([])
+        if fault.kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
+            lost.append(str(fault))
+        if fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
+            self._failing.append(lost)
+            # Requests that hang pile up until none is answered, so their retries must hang too.
+            self._streak += 0.5 if timed_out else 1
+            while self._streak >= self._outage_size and len(self._failing) > 1:
+                if (other := self._failing.pop()) is not self._failing[0]:
+                    other.clear()
+
+
 class Channel:
     """Retries, times out, slows down and stops for one model, so no other is held up.
 
@@ -57,19 +85,21 @@ class Channel:
         self.answered_before = False
         """Whether these settings got answers in an earlier command."""
         self._pauses_in_a_row = self._failures_in_a_row = 0
+        self._losses = _Losses(min(self.concurrency, CONCURRENCY))
 
     async def request(self, send: Send) -> tuple[Reply, float]:
         """The reply and its latency. Raises Fault if this request is given up, or Stopped."""
         retries, answers_before = 0, self._answers
         while True:
             await self._enter()
-            began, was_failing = time.monotonic(), self._failures_in_a_row > 0
+            began = time.monotonic()
             try:
                 reply = await self._send(send)
             except Fault as fault:
                 self._stop_if_fatal(fault, retries)
-                if self._may_hide_an_answer(fault, was_failing):
-                    LOST.get([]).append(str(fault))
+                is_capped = self.budget and self.budget.exhausted and fault.kind is FaultKind.CASE
+                if not is_capped:
+                    self._losses.add(fault, time.monotonic() - began >= (self.limits.timeout or 0))
                 limited = fault.kind is FaultKind.RATE_LIMIT
                 if limited:
                     self._slow_down(fault, began)
@@ -152,13 +182,6 @@ class Channel:
         if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
             self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
 
-    def _may_hide_an_answer(self, fault: Fault, was_failing: bool) -> bool:
-        """A rate limit, an outage and our own cap have nothing to do with what the agent said."""
-        if fault.kind is FaultKind.TRANSIENT:
-            return not (was_failing and self._failures_in_a_row)
-        is_capped = self.budget is not None and self.budget.exhausted
-        return fault.kind in (FaultKind.REJECTED, FaultKind.CASE) and not is_capped
-
     def _only_rejected(self) -> bool:
         has_worked = self._answers or self.answered_before
         return not has_worked and self._rejections >= REJECTIONS_AT_START
@@ -185,6 +208,7 @@ class Channel:
 
     def _answered(self, reply: Reply, began: float) -> tuple[Reply, float]:
         self._answers += 1
+        self._losses.end_streak()
         self._pauses_in_a_row = self._failures_in_a_row = 0
         self._window = min(self._window + 1 / self._window, self.concurrency)
         return reply, reply.latency_s or time.monotonic() - began
