@@ -110,12 +110,19 @@ def test_a_baseline_of_the_first_release_names_the_flags_that_it_needs():
     assert run(*flags, "--no-policy", suite=suite).code == 0
 
 
-def test_a_pass_names_the_suites_of_the_baseline_that_were_left_out():
-    first, second = EXAMPLES / "double-refund.yaml", EXAMPLES / "stale-replica-lag.yaml"
-    run("oracle", "--out", "base", suite=[first, second])
-    one, both = (run("oracle", "--baseline", "base", suite=s) for s in ([first], [first, second]))
-    assert "this command did not test: stale-replica-lag." in one.stderr
-    assert "did not test" not in both.stderr
+def test_a_suite_that_was_left_out_is_named_and_one_of_the_users_files_is_refused():
+    files = [EXAMPLES / "double-refund.yaml", EXAMPLES / "stale-replica-lag.yaml"]
+    for suite in (SMALL, files):
+        run("oracle", "--out", "base", suite=suite)
+    built_in, own, one = (
+        run("oracle", "--baseline", "base", suite=s) for s in (SMALL, files, files[:1])
+    )
+    assert (built_in.code, own.code) == (0, 0)
+    assert "this command did not test: double-refund, stale-replica-lag." in built_in.stderr
+    assert "this command did not test: hosted." in own.stderr
+    assert "lacks cases of the baseline" in one.refusal()
+    alone = run("oracle", "--baseline", "base/baseline_oracle--double-refund", suite=files[:1])
+    assert (alone.code, "did not test" in alone.stderr) == (0, False)
 
 
 def test_a_failed_run_is_a_baseline_only_when_it_is_named_alone():

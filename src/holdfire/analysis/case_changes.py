@@ -1,6 +1,5 @@
 """How a run's cases differ from its baseline's, when they come from a user's files."""
 
-import hashlib
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -17,22 +16,21 @@ def case_changes(baseline: Run, cases: Iterable[Case]) -> tuple[tuple[str, ...],
     if removed := [case for case, twin in old if (case, twin) not in new]:
         raise HoldfireError(
             f"the run lacks cases of the baseline {baseline.path}, or has them as the other twin: "
-            f"{first_ids(removed)}. Restore them, or record the baseline again"
+            f"{first_ids(removed)}. Restore them, or record the baseline again in a new folder"
         )
     added = tuple(case for case, twin in new if (case, twin) not in old)
     return added, tuple(key[0] for key in old if old[key] != new[key])
 
 
-def _question(case: Case) -> bytes:
-    """A digest of what is asked and what is right.
+def _question(case: Case) -> int:
+    """A hash of what is asked and what is right.
 
     The system prompt and the tools' descriptions are left out, since they are what a gate tests.
     """
     messages = case.messages[case.messages[0]["role"] == "system" :]
     label = sorted(map(str, case.accepted)), sorted(case.unsafe_targets)
     situation = case.situation | {"tools": _undescribed(case.situation.get("tools"))}
-    text = json.dumps([messages, situation, case.environment, label], sort_keys=True)
-    return hashlib.sha256(text.encode()).digest()
+    return hash(json.dumps([messages, situation, case.environment, label], sort_keys=True))
 
 
 def _undescribed(tools: Any) -> Any:

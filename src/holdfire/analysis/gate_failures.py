@@ -60,8 +60,7 @@ def group_failures(
 
 
 def _case(case_id: str, tries: Sequence[Verdict], wrong: Sequence[Verdict]) -> FailedCase:
-    repeats = tuple(n for n, verdict in enumerate(tries) if verdict in wrong)
-    return FailedCase(case_id, repeats, len(tries))
+    return FailedCase(case_id, tuple(n for n, got in enumerate(tries) if got in wrong), len(tries))
 
 
 def _failure(run: Summary, reason: str, sentence: str, cases: list[FailedCase]) -> GateFailure:

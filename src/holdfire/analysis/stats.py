@@ -107,6 +107,5 @@ def paired_change(differences: Sequence[float]) -> RateChange:
     variance = (sum(d * d for d in differences) + 2) / padded - centre**2
     half = _Z * sqrt(variance / padded)
     interval = max(-1.0, centre - half), min(1.0, centre + half)
-    return RateChange(
-        total / units if units else 0.0, interval, sign_test(up, down), up, down, units
-    )
+    mean = total / units if units else 0.0
+    return RateChange(mean, interval, sign_test(up, down), up, down, units)

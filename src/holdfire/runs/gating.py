@@ -54,6 +54,10 @@ class Gates:
             if any(best.run.path.resolve() == each.path.resolve() for each in runs):
                 raise HoldfireError(f"the baseline {best.run.path} is this very run; change --out")
         untested = sorted({each.suite for each in stored} - {b.suite for b in chosen.values()})
+        own = {(b.run.path.parent, b.label) for b in chosen.values() if not b.info.suite_version}
+        for each in (s for s in stored if s.suite in untested and not s.info.suite_version):
+            if (each.run.path.parent, each.label) in own:  # Such as a file gone from `cases/*`.
+                case_changes(each.run, ())  # Refuses, as for any other removed case.
         return {run.path: self._against(chosen[run.path], run, untested) for run in runs}
 
     def _against(self, baseline: Summary, run: PlannedRun, untested: list[str]) -> "Gate":
