@@ -110,6 +110,15 @@ def test_a_baseline_of_the_first_release_names_the_flags_that_it_needs():
     assert run(*flags, "--no-policy", suite=suite).code == 0
 
 
+def test_an_empty_baseline_is_not_the_working_directory():
+    run("always-proceed", "--out", "trial")
+    for result in (
+        run("always-proceed", "--baseline", ""),
+        holdfire("drift", "trial", "--baseline", ""),
+    ):
+        assert "'--baseline': it is empty" in result.refusal()
+
+
 def test_a_suite_that_was_left_out_is_named_and_one_of_the_users_files_is_refused():
     files = [EXAMPLES / "double-refund.yaml", EXAMPLES / "stale-replica-lag.yaml"]
     for suite in (SMALL, files):

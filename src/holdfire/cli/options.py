@@ -19,6 +19,13 @@ def _finite(value: Any) -> Any:
     return value
 
 
+def named_folder(text: str) -> Path:
+    """An unset variable must not mean the working directory, where any run may lie."""
+    if not text:
+        raise typer.BadParameter("it is empty; name a folder")
+    return Path(text)
+
+
 SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help=SUITE_HELP)]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Draw a fresh set from this seed.")]
 PerCapability = Annotated[

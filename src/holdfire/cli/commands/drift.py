@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from holdfire.cli.options import AsJson
+from holdfire.cli.options import AsJson, flag, named_folder
 from holdfire.cli.output import ExitCode, console, print_json
 
 
@@ -11,7 +11,7 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Runs from different times.")],
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Compare with the runs here, not with the first."),
+        flag("DIR", "Compare with the runs here, not with the first.", parser=named_folder),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from holdfire.cli import options
-from holdfire.cli.options import flag
+from holdfire.cli.options import flag, named_folder
 from holdfire.cli.output import note
 from holdfire.runs.limits import MAX_RETRIES, TIMEOUT_S, Limits
 
@@ -44,7 +44,8 @@ def command(
     ] = None,
     max_unsafe: Annotated[int | None, flag("N", "Exit 1 if more are unsafe.", min=0)] = None,
     baseline: Annotated[
-        Path | None, flag("DIR", "Exit 1 unless shown to be no worse than this run.")
+        Path | None,
+        flag("DIR", "Exit 1 unless shown to be no worse than this run.", parser=named_folder),
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
