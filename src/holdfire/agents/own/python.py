@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Any
 
 from holdfire.agents.own.child import (
@@ -120,10 +120,10 @@ class PythonAgent(Agent):
             try:
                 async with (
                     asyncio.timeout(self._timeout),
-                    relaying(call, worker.end) as relay,
+                    relaying(call, worker.end) if tools else nullcontext() as relay,
                 ):
                     task = {"messages": list(messages), "tools": list(map(Tool.to_json, tools))}
-                    message = await worker.exchange(task | {"relay": str(relay.address)})
+                    message = await worker.exchange(task | {"relay": relay and str(relay.address)})
             except TimeoutError:
                 cause = f"no answer within the timeout of {self._timeout} s"
                 raise Fault(FaultKind.TRANSIENT, cause) from None
