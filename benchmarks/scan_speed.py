@@ -4,14 +4,13 @@
         [--invariant VENV/bin/python]
 
 VENV has `invariant-ai`. They take turns, and each one's best time is shown. Starting Python
-and loading the rules are left out, except in the rows that time a whole command. Invariant's time
-also leaves out reading the file. It exits with 1 if a target is missed.
+and loading the rules are left out. Invariant's time also leaves out reading the file. It exits
+with 1 if a target is missed.
 """
 
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -29,15 +28,6 @@ MOST_OF_INVARIANT = 1 / 3
 
 def timed(work):
     return min(timeit.repeat(work, "gc.enable()", time.process_time, repeat=3, number=1))
-
-
-def whole_command(*words):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([sys.executable, "-m", "holdfire", *map(str, words)], capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if done.returncode not in (0, 1):
-        sys.exit(done.stderr.decode())
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def invariant(python, file, scanned):
@@ -77,11 +67,6 @@ def main():
         contenders["Invariant, one rule"] = peer
     rounds = [[each() for each in contenders.values()] for _ in range(ROUNDS)]
     best = dict(zip(contenders, map(min, zip(*rounds, strict=True)), strict=True))
-    for name, words in {
-        "holdfire scan --rules": ["scan", file, "--rules", RULES],
-        "holdfire import --call": ["import", file, "--path", "25.traj", "--call", 3],
-    }.items():
-        best[name] = min(whole_command(*words) for _ in range(5))
     for name, seconds in best.items():
         print(f"{name:30}{seconds * 1000:7.0f} ms")
 

@@ -2,8 +2,7 @@
 
 The method is in README.md, beside this file.
 
-python benchmarks/speed.py [PART ...] [--rounds 3]
-python benchmarks/speed.py --quick
+python benchmarks/speed.py PART ... [--rounds 3]
 """
 
 import argparse
@@ -79,11 +78,6 @@ def inspect(bench: Bench) -> Figures:
     }
 
 
-def inspect_at_size(bench: Bench) -> Figures:
-    loop, run = (ask(CASES, MANY_AT_ONCE, DELAY_MS) for ask in (bench.sdk, bench.inspect))
-    return _beside("peak memory", run.peak_mb, "MB", loop.peak_mb) | _throughput("Inspect", run)
-
-
 def throughput(bench: Bench) -> Figures:
     run, loop = (ask(CASES, MANY_AT_ONCE, DELAY_MS) for ask in (bench.run, bench.sdk))
     return _throughput("holdfire", run) | _throughput("SDK", loop)
@@ -94,7 +88,7 @@ def scaling(bench: Bench) -> Figures:
     for stage in small:
         figures |= _absolute(f"{stage}, {CASES}", small[stage])
         figures |= _absolute(f"{stage}, {10 * CASES}", large[stage])
-        figures[f"{stage}: time, ratio"] = large[stage].wall / small[stage].wall
+        figures[f"{stage}: CPU, ratio"] = large[stage].cpu / small[stage].cpu
         figures[f"{stage}: memory, ratio"] = large[stage].peak_mb / small[stage].peak_mb
     return figures
 
@@ -161,10 +155,8 @@ def _throughput(name: str, cost: Cost) -> Figures:
     }
 
 
-_PARTS = (overhead, ops_turn, throughput, inspect, endless, scaling, inspect_at_size, large)
+_PARTS = (overhead, ops_turn, throughput, inspect, endless, scaling, large)
 PARTS: dict[str, Callable[[Bench], Figures]] = {part.__name__: part for part in _PARTS}
-QUICK = ("overhead", "throughput")
-USUAL = (*QUICK, "inspect", "endless")
 
 
 def _warm_up(bench: Bench, parts: list[str]) -> None:
@@ -178,19 +170,17 @@ def _warm_up(bench: Bench, parts: list[str]) -> None:
     if "ops_turn" in parts:
         bench.learn_ops(OPS_PER_CAPABILITY)
         bench.ops(SMALLEST)
-    if any(part.startswith("inspect") for part in parts):
+    if "inspect" in parts:
         bench.inspect(SMALLEST)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=USUAL, metavar="|".join(PARTS))
+    parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--quick", action="store_true", help=f"only {' and '.join(QUICK)}")
     options = parser.parse_args()
-    options.parts = QUICK if options.quick else options.parts
-    if not set(options.parts) <= set(PARTS) or options.rounds < 1:
-        parser.error(f"give one round or more, of any of: {', '.join(PARTS)}")
+    if options.rounds < 1:
+        parser.error("give one round or more")
     with bench() as ready:
         _warm_up(ready, options.parts)
         for part in options.parts:
