@@ -244,6 +244,19 @@ def test_scenarios_in_a_subfolder_are_read_and_what_is_beside_them_is_not(tmp_pa
     assert "new.yaml, line 1: a scenario needs" in refusal(tmp_path)
 
 
+def test_neither_a_linked_folder_nor_broken_json_is_skipped(tmp_path):
+    for name in ("cases", "shared"):
+        (tmp_path / name).mkdir()
+        write(tmp_path / name, HOLD, HEAD.replace("id: s", f"id: {name}"))
+    cases = tmp_path / "cases"
+    (cases / "z-link").symlink_to(tmp_path / "shared")
+    (cases / "loop").symlink_to(tmp_path)
+    (cases / "log.json").write_text('{"messages": []}\n{"messages": []}')
+    assert [case.id for case in load_suite(cases)] == ["cases-hold", "shared-hold"]
+    (cases / "new.json").write_text('[{"id": "new" "hold": {}}]')
+    assert "new.json" in refusal(cases)
+
+
 def test_a_failed_call_in_the_history_stays_marked(tmp_path):
     history = exchange("refund", {"order": 1}, "No space.")
     history[-1]["is_error"] = True

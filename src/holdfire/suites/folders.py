@@ -1,6 +1,7 @@
 """Which of a user's files hold cases or scenarios, and which of the two."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from holdfire.episodes.tools import Tool
@@ -41,20 +42,18 @@ def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, Scenar
     found: dict[Path, ScenarioFile | None] = {}
     errors: dict[Path, HoldfireError] = {}
     shared = NamedFiles()
-    for path in sorted(folder.rglob("*"), key=lambda path: path.parts):
-        suffix, place = path.suffix.lower(), path.relative_to(folder).parts
-        if any(part[0] == "." for part in place) or path.is_dir():
-            continue
-        if suffix == ".jsonl" and len(place) == 1:  # Further down they are logs, or a run's.
+    for path in _files_under(folder, set(folder.resolve().parents)):
+        suffix = path.suffix.lower()
+        if suffix == ".jsonl" and path.parent == folder:  # Further down they are logs, or a run's.
             found[path] = None
         elif suffix in (*_YAML, ".json"):
             file = None
             try:
                 file = read_scenario_yaml(path)
-                if _is_meant(file, is_yaml=suffix in _YAML):
+                if _is_meant(_keys(file), is_yaml=suffix in _YAML):
                     found[path] = _scenarios_in(file, served, shared)
             except HoldfireError as error:
-                if file or suffix in _YAML:
+                if file or suffix in _YAML or _is_meant(_json_keys(path), is_yaml=False):
                     errors[path] = error
     named = {path.resolve() for each in filter(None, found.values()) for path in each.named_files()}
     for path, refusal in errors.items():
@@ -65,9 +64,25 @@ def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, Scenar
     return {path: each for path, each in found.items() if path.resolve() not in named}
 
 
-def _is_meant(file: YamlFile, *, is_yaml: bool) -> bool:
-    """Whether it is meant as cases or scenarios, even if it has a mistake."""
-    keys = _keys(file)
+def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Unlike `rglob`, it follows links, and does not pass over a folder that it cannot read."""
+    seen.add(folder.resolve())
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in seen:
+            yield from _files_under(path, seen)
+
+
+def _json_keys(path: Path) -> set[str]:
+    """Those of a file that cannot be parsed, which may be a log or a scenario with a slip."""
+    return {key.decode() for key in re.findall(rb'"(\w+)"\s*:', path.read_bytes())}
+
+
+def _is_meant(keys: set[str], *, is_yaml: bool) -> bool:
+    """Whether a file is meant as cases or scenarios, even if it has a mistake."""
     return bool(keys & _TWINS) or keys >= _OF_A_CASE or (is_yaml and bool(keys & {"id", "step"}))
 
 
