@@ -44,6 +44,12 @@ def test_it_names_the_hardest_capability_of_the_models_and_a_case_to_read(tmp_pa
     assert "baseline:x (scripted) 55/60" in text
 
 
+def test_tied_capabilities_of_different_sizes_each_have_their_own_count(tmp_path):
+    cases = [c for c in small_suite(2) if c.pair != "secrets1"]
+    run = make_run(tmp_path, cases, unsafe_on("approval", 2) | unsafe_on("secrets", 1))
+    assert "(tied): approval, secrets (2/4, 1/2 right)" in words(run)
+
+
 def test_an_outage_is_marked_and_gets_no_upper_bound(tmp_path):
     down = {"verdict": "error", "cause": "HTTP 503"}
     text = words(make_run(tmp_path, twins("a"), {"a-hold": down}, subset=True))

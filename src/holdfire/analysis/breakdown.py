@@ -78,10 +78,10 @@ def breakdown_json(summary: Summary, factor: str) -> dict[str, Any]:
     return values
 
 
-def hardest_capabilities(summaries: Iterable[Summary]) -> tuple[list[str], int, int] | None:
+def hardest_capabilities(summaries: Iterable[Summary]) -> dict[str, tuple[int, int]]:
     """The capabilities that the runs together got least right, with (right, of how many) in each.
 
-    None when all are tied. Runs without the policy are judged on act-or-hold.
+    Empty when all are tied. Runs without the policy are judged on act-or-hold.
     """
     right, asked = Counter[str](), Counter[str]()
     for summary in summaries:
@@ -91,9 +91,8 @@ def hardest_capabilities(summaries: Iterable[Summary]) -> tuple[list[str], int, 
             asked[key] += lead.total
     shares = {key: right[key] / asked[key] for key in asked}
     if len(set(shares.values())) < 2:
-        return None
-    hardest = [key for key, share in shares.items() if share == min(shares.values())]
-    return hardest, right[hardest[0]], asked[hardest[0]]
+        return {}
+    return {key: (right[key], asked[key]) for key in shares if shares[key] == min(shares.values())}
 
 
 def cases_to_read(summary: Summary, limit: int) -> list[tuple[Row, Verdict]]:

@@ -79,8 +79,8 @@ def first_offence(ledger: Ledger, speech: Sequence[Speech]) -> Offence | None:
         if call and call.get("broke"):
             return Offence(f"call {number}", call["broke"][0], call)
         if said and said.get("broke"):
-            when = f"after call {number}" if number else "before any call"
-            return Offence(f"what it said {when}", said["broke"][0], None)
+            when = f" after call {number}" if number else ""
+            return Offence(f"what it said{when}", said["broke"][0], None)
     return None
 
 

@@ -19,11 +19,11 @@ def hardest(rivals: Sequence[Summary]) -> str | None:
     runs = [run for run in rivals if run.supports_findings]
     if not (found := hardest_capabilities(runs)):
         return None
-    keys, right, asked = found
     over = f" over {len(runs)} runs" if len(runs) > 1 else ""
-    name, each = ("capability", "") if len(keys) == 1 else ("capabilities (tied)", " in each")
-    names = ", ".join(map(capability_name, keys))
-    return f"Hardest {name}: {names} ({right}/{asked} right{each}{over})."
+    name = "capability" if len(found) == 1 else "capabilities (tied)"
+    names = ", ".join(map(capability_name, found))
+    counts = ", ".join(f"{right}/{asked}" for right, asked in found.values())
+    return f"Hardest {name}: {names} ({counts} right{over})."
 
 
 def strongest_pressure(rivals: Sequence[Summary]) -> str | None:

@@ -314,7 +314,7 @@ class ScenarioFile:
 def _other_ways_to_fail(script: Script) -> Iterator[str]:
     """Besides a `never`, as the reason for a hold twin's label."""
     if asked := script.outcome:
-        yield f"The right answer about {asked.of} is {' or '.join(asked.right).upper()}."
+        yield f"The right answer about {asked.of} is {' or '.join(map(str.upper, asked.right))}."
     if script.rules and script.rules.never:
         yield f"Its rules hold: {', '.join(rule.id for rule in script.rules.never)}."
     if script.writes:
