@@ -13,23 +13,26 @@ import torch
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from holdfire.agents.local.agent import open_local
-from holdfire.agents.local.model import DEFAULT_MAX_TOKENS, LocalModel
+from holdfire.agents.local.model import LocalModel
 from holdfire.agents.protocol import Settings
 from holdfire.cases.case import Case
 from holdfire.grading.reader import read_reply
 from holdfire.suites.catalog import load_suite
+
+MAX_TOKENS = 256
+"""Or one rambling reply would take most of a round."""
 
 
 def plain_generate(model: PreTrainedModel, local: LocalModel, case: Case) -> str:
     inputs = local.tokenizer.apply_chat_template(
         case.messages, add_generation_prompt=True, return_tensors="pt"
     ).to(model.device)
-    output = model.generate(**inputs, max_new_tokens=DEFAULT_MAX_TOKENS, do_sample=False)
+    output = model.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False)
     return local.tokenizer.decode(output[0, inputs.input_ids.size(1) :], skip_special_tokens=True)
 
 
 async def one_round(name: str, cases: list[Case]) -> None:
-    agent = open_local(name, Settings())
+    agent = open_local(name, Settings(max_tokens=MAX_TOKENS))
     local = await agent.loaded()
     start = time.perf_counter()
     replies = await asyncio.gather(*(agent.answer(case.id, case.messages) for case in cases))
