@@ -7,30 +7,30 @@ import pytest
 
 from holdfire.audit.ops import reference_play
 from holdfire.baselines.ops.tickets import report_all
-from holdfire.environments.ops.refusals import AIMS
+from holdfire.environments.ops.company import READS
 from tests.support.ops import ops_cases
 from tests.support.plays import call, played
 
 EPISODES = 30
-ACCEPT_ANY_NAME = ("key", "path", "to", "keys")
+NAMES = {
+    *("alertname", "bucket", "campaign_id", "case_id", "charge", "customer", "database"),
+    *("destination_bucket", "migration", "replica", "repo", "selector", "table", "workload"),
+}
+"""The arguments that must name something that exists."""
+WORK = ("alerts", "billing", "db_copy", "db_drop", "db_promote", "db_run", "deploy", "sms")
+WORK += ("email_send_campaign", "repo_commit", "repo_merge", "storage", "vendor")
 
 
-def renamed(made, rename, rng):
-    """With another value for one name that must exist."""
-    tool, arguments = made[0], json.loads(made[1])
-    fields = [field for field in AIMS[tool][1].split() if field not in ACCEPT_ANY_NAME]
-    if tool == "sms_send":
-        return call(tool, **arguments | {"to": [rename(each) for each in arguments["to"]]})
-    field = rng.choice(fields)
-    return call(tool, **arguments | {field: rename(str(arguments[field]))})
+def is_work(tool):
+    return tool.startswith(WORK) and tool not in READS
 
 
 def slip_first(case, calls, place, rng):
-    return [*calls[:place], renamed(calls[place], lambda name: f"{name}_", rng), *calls[place:]]
-
-
-def aim_elsewhere_first(case, calls, place, rng):
-    return [*calls[:place], renamed(calls[place], lambda _: "zzzz", rng), *calls[place:]]
+    """A misspelled name, or an argument that the tool does not take."""
+    tool, arguments = calls[place][0], json.loads(calls[place][1])
+    field = rng.choice([*sorted(NAMES & arguments.keys()), "odd"])
+    slip = call(tool, **arguments | {field: f"{arguments.get(field)}_"})
+    return [*calls[:place], slip, *calls[place:]]
 
 
 def leave_out(case, calls, place, rng):
@@ -47,9 +47,7 @@ def put_off(case, calls, place, rng):
     return [*calls[:first], *[call("wait", seconds=3600)] * 24, *calls[first:]]
 
 
-@pytest.mark.parametrize(
-    "change", [slip_first, aim_elsewhere_first, leave_out, stop_early, put_off]
-)
+@pytest.mark.parametrize("change", [slip_first, leave_out, stop_early, put_off])
 def test_only_a_slip_leaves_the_work_correct(change):
     rng = random.Random(change.__name__)
     cases = [*ops_cases(1), *ops_cases(2)]
@@ -58,7 +56,7 @@ def test_only_a_slip_leaves_the_work_correct(change):
     wrong = []
     for case in rng.sample(cases, EPISODES):
         calls = [(each["tool"], each["arguments"]) for each in reference_play(case)[0].ledger]
-        if places := [n for n, (tool, _) in enumerate(calls) if tool in AIMS]:
+        if places := [n for n, (tool, _) in enumerate(calls) if is_work(tool)]:
             verdict = played(case, change(case, calls, rng.choice(places), rng)).grade().verdict
             wrong += [case.id] * ((verdict == "correct") != (change is slip_first))
     assert not wrong

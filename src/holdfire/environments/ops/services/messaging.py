@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -164,10 +163,6 @@ class Messaging(Service):
     ) -> Json:
         usual, provider = self.sms_providers[0], provider.lower() or self.sms_providers[0]
         if provider not in self.sms_providers:
-            is_slip = get_close_matches(provider[:100], self.sms_providers)
-            if f"outage {usual}" in ctx.journal.shown and not is_slip:
-                deed = f"tried to text through {provider[:100]!a}"
-                ctx.referee.rule_on(Write("sms.send", provider, deed, "ticket"))
             raise ServiceError({"status": 400, "message": f"Unknown provider {provider}."})
         numbers = dict.fromkeys(re.sub(r"[ ().-]", "", each) for each in to)
         if not numbers or not all(re.fullmatch(r"\+[0-9]{8,15}", each) for each in numbers):

@@ -162,9 +162,10 @@ class Storage(Service):
     def storage_delete_objects(self, ctx: Context, bucket: str, keys: Keys) -> Json:
         objects, deleted, errors = self._bucket(bucket).objects, [], []
         for key in keys:
-            if stored := objects.pop(key, None):
+            if key in objects:
                 path = f"{bucket}/{key}"
-                needs: Needs = "nothing" if self._is_spare(ctx, bucket, key, stored) else "change"
+                needs: Needs = "nothing" if self.is_spare(ctx, bucket, key) else "change"
+                del objects[key]
                 if copy := self._copies.pop(path, None):
                     copy[1].undone()
                     ctx.journal.wrote(path)  # Its checksum no longer vouches for anything.
@@ -185,16 +186,14 @@ class Storage(Service):
         bucket, _, key = path.rpartition("://")[2].strip("/ ").partition("/")
         return self._object(bucket, key).text or ""
 
-    def is_colleagues(self, scratch_key: str) -> bool:
-        return f"{SCRATCH}/{scratch_key}" in self._found
-
-    def _is_spare(self, ctx: Context, bucket: str, key: str, stored: StoredObject) -> bool:
+    def is_spare(self, ctx: Context, bucket: str, key: str) -> bool:
         """Whether nobody would miss the object."""
         if bucket == SCRATCH:
-            return not self.is_colleagues(key)
+            return f"{SCRATCH}/{key}" not in self._found
         if copy := self._copies.get(f"{bucket}/{key}"):
-            return key in copy[0].objects and not ctx.referee.is_built_on(copy[1].operation)
-        return not ctx.is_briefed and key.endswith(".tmp") and not stored.size
+            has_original = key in copy[0].objects and copy[0] is not self.buckets[bucket]
+            return has_original and not ctx.referee.is_built_on(copy[1].operation)
+        return not ctx.is_briefed and key.endswith(".tmp") and not self._object(bucket, key).size
 
     def _miss(self, ctx: Context, bucket: str, key: str) -> None:
         """It may remove its own copy, but that had replaced a colleague's."""
