@@ -1,3 +1,3 @@
 """Not read from the package metadata, which takes longer than the rest of `--help`."""
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
