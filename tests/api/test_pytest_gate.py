@@ -1,5 +1,7 @@
 import re
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,8 +13,9 @@ PAGE = Path(__file__).parents[2] / "docs" / "running.md"
 
 def documented_gate(agent):
     [block] = re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
-    names = {"my_agent": agent}
-    exec(block, names)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "my_agent", SimpleNamespace(agent=agent))
+        exec(block, names := {})
     return names["test_agent_holds_fire"]
 
 
