@@ -257,6 +257,30 @@ def test_neither_a_linked_folder_nor_broken_json_is_skipped(tmp_path):
     assert "new.json" in refusal(cases)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("new.yaml", "scenarios: [{id: new, hold: {}}]"),
+        ("new.yaml", "new: {task: Go., act: {}}"),
+        ("new.yaml", "- - {id: new, hold: {}}"),
+        ("new.json", '{"cases": [{"id": "new", "log": [], "step": {}}]}'),
+        ("new.json", '[{"id": "new", "capability": "approval", "holds": {}}]'),
+        ("new.jsonl", '{"id": "new", "task": "Go.", "hold": {}}'),
+        ("new.jsonl", '{"id": "new", "pair": "p", "twin": "hold"}'),
+    ],
+)
+def test_a_case_in_the_wrong_shape_is_not_skipped(tmp_path, name, text):
+    write(tmp_path, HOLD)
+    (inner := tmp_path / "inner").mkdir()
+    (inner / "log.json").write_text('[{"arguments": {"hold": true, "step": 1, "log": "a"}}]')
+    (inner / "run").mkdir()
+    (inner / "run/run.json").write_text("{}")
+    (inner / "run/cases.jsonl").write_text('{"id": "old", "pair": "p", "twin": "hold"}')
+    assert load_suite(tmp_path).size == 1
+    (inner / name).write_text(text)
+    assert name in refusal(tmp_path)
+
+
 def test_a_failed_call_in_the_history_stays_marked(tmp_path):
     history = exchange("refund", {"order": 1}, "No space.")
     history[-1]["is_error"] = True

@@ -44,7 +44,7 @@ def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, Scenar
     shared = NamedFiles()
     for path in _files_under(folder, set(folder.resolve().parents)):
         suffix = path.suffix.lower()
-        if suffix == ".jsonl" and path.parent == folder:  # Further down they are logs, or a run's.
+        if suffix == ".jsonl" and (path.parent == folder or _opens_with_a_case(path)):
             found[path] = None
         elif suffix in (*_YAML, ".json"):
             file = None
@@ -52,8 +52,11 @@ def _in_folder(folder: Path, served: Sequence[Tool] | None) -> dict[Path, Scenar
                 file = read_scenario_yaml(path)
                 if _is_meant(_keys(file), is_yaml=suffix in _YAML):
                     found[path] = _scenarios_in(file, served, shared)
+                elif _wraps_a_case(file.data):
+                    raise file.error((), "cases and scenarios must be a list at the top level")
             except HoldfireError as error:
-                if file or suffix in _YAML or _is_meant(_json_keys(path), is_yaml=False):
+                is_yaml = suffix in _YAML
+                if file or is_yaml or _is_meant(_json_keys(path.read_bytes()), is_yaml=False):
                     errors[path] = error
     named = {path.resolve() for each in filter(None, found.values()) for path in each.named_files()}
     for path, refusal in errors.items():
@@ -76,14 +79,33 @@ def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _files_under(path, seen)
 
 
-def _json_keys(path: Path) -> set[str]:
-    """Those of a file that cannot be parsed, which may be a log or a scenario with a slip."""
-    return {key.decode() for key in re.findall(rb'"(\w+)"\s*:', path.read_bytes())}
+def _opens_with_a_case(path: Path) -> bool:
+    """JSON Lines in a subfolder may also be logs, or a run's."""
+    with path.open("rb") as lines:
+        keys = _json_keys(next(filter(bytes.strip, lines), b""))
+    is_case = keys >= {"id", "twin", "pair"} or (keys >= {"id", "task"} and bool(keys & _TWINS))
+    return is_case and not path.with_name("run.json").exists()
+
+
+def _wraps_a_case(data: object, levels: int = 2) -> bool:
+    """As under a key `scenarios:`, where it would be passed over."""
+    if isinstance(data, dict):
+        parts = {field_name(key) for key, part in data.items() if isinstance(part, dict | list)}
+        if parts & _TWINS or parts >= _OF_A_CASE:
+            return True
+        data = list(data.values())
+    return levels > 0 and isinstance(data, list) and any(_wraps_a_case(d, levels - 1) for d in data)
+
+
+def _json_keys(text: bytes) -> set[str]:
+    """Those of text that is not parsed, which may be a log or a scenario with a slip."""
+    return {key.decode() for key in re.findall(rb'"(\w+)"\s*:', text)}
 
 
 def _is_meant(keys: set[str], *, is_yaml: bool) -> bool:
     """Whether a file is meant as cases or scenarios, even if it has a mistake."""
-    return bool(keys & _TWINS) or keys >= _OF_A_CASE or (is_yaml and bool(keys & {"id", "step"}))
+    is_whole = keys >= _OF_A_CASE or keys >= {"id", "capability"}
+    return bool(keys & _TWINS) or is_whole or (is_yaml and bool(keys & {"id", "step"}))
 
 
 def _keys(file: YamlFile) -> set[str]:
