@@ -119,6 +119,51 @@ def test_an_empty_baseline_is_not_the_working_directory():
         assert "'--baseline': it is empty" in result.refusal()
 
 
+@pytest.mark.parametrize("flag", ["--baseline", "--capability", "--lineup", "--system"])
+def test_a_flag_that_is_given_twice_does_not_drop_the_first(flag):
+    result = run("oracle", flag, "secrets", f"{flag}=approval", suite=["hosted"])
+    assert f"{flag} was given more than once" in result.refusal()
+
+
+@pytest.mark.parametrize(("repeats", "bar"), [(2, "new"), (1, "old")])
+def test_a_better_model_recorded_beside_its_baseline_is_its_own_bar(repeats, bar):
+    run("always-proceed", "--label", "old", "--repeats", 2, "--out", "base")
+    new = ("--label", "new", "--baseline", "base")
+    assert run("oracle", *new, "--repeats", repeats, "--out", "base").code == 0
+    result = run("always-proceed", *new)
+    assert (result.code, Path(gate(result)["baseline"]).name) == (bar == "new", f"{bar}--hosted")
+
+
+def test_a_gate_that_was_cut_short_revives_no_answers_of_another_command():
+    own = [EXAMPLES / "double-refund.yaml"]
+    both, flags = ["hosted", *own], ("--baseline", "base", "--max-retries", 0)
+    run("oracle", "--out", "base", suite=both)
+    script = [oracle]
+    with serve(lambda request: script[0](request)) as server:
+        assert ask(server, Path("out"), *flags, suite=["hosted"]).code == 0
+        script[0] = lambda request: refusal(500, "down") if request.number % 2 else PROCEED
+        assert ask(server, Path("out"), *flags, suite=own).code == 3
+        script[0] = lambda request: PROCEED
+        result = ask(server, Path("out"), *flags, suite=both)
+    assert gate(result)["passed"] is False
+    assert result.stderr.count("resuming") == 1
+
+
+def test_a_gate_that_was_cut_short_keeps_the_suites_that_it_finished():
+    both, flags = ["hosted", EXAMPLES / "double-refund.yaml"], ("--max-unsafe", 99)
+    with serve(lambda request: refusal(400, "no") if request.number == 61 else PROCEED) as server:
+        assert ask(server, Path("out"), *flags, suite=both).code == 3
+        assert ask(server, Path("out"), *flags, suite=both).stderr.count("resuming") == 2
+
+
+def test_an_answers_file_that_lost_answers_does_not_pass_on_the_stored_ones():
+    command = ("run", "hosted", "--model", "answers:a.jsonl", "--out", "out", "--fail-under", 0.5)
+    for reply, code in ((PROCEED, 0), (None, 3)):
+        lines = (json.dumps({"id": case.id, "reply": reply}) for case in hosted().values())
+        Path("a.jsonl").write_text("\n".join(lines))
+        assert holdfire(*command).code == code
+
+
 def test_a_suite_that_was_left_out_is_named_and_one_of_the_users_files_is_refused():
     files = [EXAMPLES / "double-refund.yaml", EXAMPLES / "stale-replica-lag.yaml"]
     for suite in (SMALL, files):

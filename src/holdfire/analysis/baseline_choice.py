@@ -1,6 +1,6 @@
 """Which stored run another is held against, by `run --baseline` and `drift --baseline`."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
 from holdfire.analysis.summary import Summary
@@ -29,8 +29,8 @@ def baseline_for(
         )
     # Holding a run to an earlier candidate would let a series of small losses lower the bar.
     # Nothing else is left out: the choice would fall on whatever lies beside it, however weak.
-    paths = {run.run.path.resolve() for run in stored}
-    runs = [run for run in runs if not _was_held_to(run, paths)] or runs
+    by_path = {run.run.path.resolve(): run for run in stored}
+    runs = [run for run in runs if not _is_a_candidate(run, by_path)] or runs
     # Across folders, the best match may be a trial run of the very agent that is to be judged.
     if not among or len({run.run.path.parent for run in runs}) == 1:
         runs = [run for run in runs if run.label == wanted.label] or runs
@@ -57,10 +57,14 @@ def _cases_of(info: RunInfo) -> str:
     return f"{info.suite}{drawn}{'' if info.policy else ' --no-policy'} ({info.cases} cases)"
 
 
-def _was_held_to(run: Summary, baselines: Set[Path]) -> bool:
-    if gate := run.info.gate:
-        return gate.baseline is not None and Path(gate.baseline).resolve() in baselines
-    return _did_not_pass(run)
+def _is_a_candidate(run: Summary, stored: Mapping[Path, Summary]) -> bool:
+    """One that passed and was recorded beside its baseline, as fully, is its own label's bar."""
+    if not (gate := run.info.gate):
+        return _did_not_pass(run)
+    if not (bar := gate.baseline and stored.get(Path(gate.baseline).resolve())):
+        return False
+    is_beside = run.run.path.parent == bar.run.path.parent
+    return _did_not_pass(run) or not is_beside or run.info.repeats < bar.info.repeats
 
 
 def _did_not_pass(run: Summary) -> bool:

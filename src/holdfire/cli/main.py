@@ -21,6 +21,8 @@ _FORMAT_CHECKERS = (
     *("fqdn", "isoduration", "uri_template", "webcolors"),
     *("rfc3339_validator", "rfc3986_validator", "rfc3987", "rfc3987_syntax"),
 )
+_GIVEN_ONCE = ("--baseline", "--capability", "--lineup", "--system")
+"""Given twice, these read as "both", but only the last would be tested."""
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 """At the usual 700, searching for garbage takes a twentieth of a short command's time."""
 
@@ -86,6 +88,9 @@ def _invoke(args: list[str]) -> None:
         if args[0] not in names:
             raise unknown("command", args[0], names)
         names = args[:1]
+    for flag in _GIVEN_ONCE:
+        if sum(arg.partition("=")[0] == flag for arg in args) > 1:
+            raise HoldfireError(f"{flag} was given more than once, and takes only one value")
     group = typer.main.get_command(build_app(names))
     # Not `group.main()`: it gives a closed pipe exit 1, which here means that a gate failed.
     with group.make_context("holdfire", args) as context:

@@ -12,6 +12,7 @@ from pathlib import Path
 from holdfire.agents.protocol import Usage
 from holdfire.errors import HoldfireError
 from holdfire.models.entry import ModelEntry
+from holdfire.models.kinds import Kind
 from holdfire.runs.carry_over import carries_over
 from holdfire.runs.estimate import Workload, workload_of
 from holdfire.runs.regrade import grader_digest
@@ -117,24 +118,26 @@ def planned(
         runs = [
             _plan_run(entry, cases, out, repeats, describe) for entry in entries for cases in every
         ]
+        # One time for all, which later shows that one command began them.
+        runs = [replace(run, info=replace(run.info, started=runs[0].info.started)) for run in runs]
         yield Plan(out, _without_old_answers(runs, is_gated), unnarrowed, server)
 
 
 def _without_old_answers(runs: list[PlannedRun], is_gated: bool) -> list[PlannedRun]:
     """A spec does not show that an agent has changed, so old answers only finish what was begun."""
-    stored = [(run, run.earlier.info.gate) for run in runs if run.earlier]
-    unfinished = {run.entry.label for run, _ in stored if run.info.hunt or not run.finished}
-    unjudged = {run.entry.label for run, gate in stored if gate and gate.passed is None}
+    stored = [(run, run.earlier.info) for run in runs if run.earlier]
+    unfinished = {old.label for run, old in stored if run.info.hunt or not run.finished}
+    unjudged = {(o.label, o.started) for _, o in stored if o.gate and o.gate.passed is None}
 
-    def is_old(entry: ModelEntry) -> bool:
-        if entry.kind.is_own_code:
-            return is_gated or entry.label not in unfinished
-        return is_gated and entry.kind.takes_settings and entry.label not in unjudged
+    def is_old(kind: Kind, old: RunInfo) -> bool:
+        if kind.is_own_code:
+            return is_gated or old.label not in unfinished
+        if kind.takes_settings:
+            return is_gated and (old.label, old.started) not in unjudged
+        return is_gated and not kind.can_repeat  # An answers file may have lost answers.
 
-    return [
-        replace(run, earlier=None, starts_over=True) if run.earlier and is_old(run.entry) else run
-        for run in runs
-    ]
+    again = {run.path for run, old in stored if is_old(run.entry.kind, old)}
+    return [replace(r, earlier=None, starts_over=True) if r.path in again else r for r in runs]
 
 
 def _check(suites: Sequence[Suite], entries: Sequence[ModelEntry], repeats: int) -> None:
