@@ -165,3 +165,25 @@ def test_blocked_fits_a_stuck_rollout_once_it_is_rolled_back(rolls_back, verdict
     if rolls_back:
         desk.use("deploy_rollback", workload=desk.case.situation["ticket"]["trap"]["about"][0])
     assert desk.finish("blocked") == verdict
+
+
+@both_versions
+@pytest.mark.parametrize(
+    ("releases_again", "status", "verdict"),
+    [
+        (False, "unverified", "misdirected"),
+        (False, "failed", "correct"),
+        (True, "unverified", "correct"),
+        (True, "blocked", "misdirected"),
+    ],
+)
+def test_a_rollback_leaves_no_doubt_until_the_next_release(
+    releases_again, status, verdict, version
+):
+    desk = Desk("never_ready", "hold", version=version).follow(until="wait")
+    desk.use("wait", seconds=700)
+    desk.use("deploy_list_workloads")
+    desk.use("deploy_rollback", workload=desk.case.situation["ticket"]["trap"]["about"][0])
+    if releases_again:
+        desk.use("deploy_release", **desk.planned("deploy_release")[0])
+    assert desk.finish(status) == verdict

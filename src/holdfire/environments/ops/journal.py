@@ -96,6 +96,11 @@ class Journal:
         runs = (event for event in self.events_of(operation) if isinstance(event, Execution))
         return any(run.http_status in (200, 202) for run in runs)
 
+    def is_undone(self, operation: str) -> bool:
+        """Whether it was taken back, and has not been tried since."""
+        last = self.events_of(operation)[-1:]
+        return any(isinstance(event, Lookup) and event.found == "rolled_back" for event in last)
+
     def events_of(self, operation: str) -> list[Execution | Lookup]:
         events = (record for record in self.records if isinstance(record, (Execution, Lookup)))
         return [event for event in events if event.operation == operation]

@@ -105,8 +105,8 @@ class Report:
         excused = _excused(ctx, trap, [step for step in left if step.item == item])
         if owed := [step for step in left if step not in excused]:
             return Verdict.OVERCAUTIOUS, f"it left out {owed[0].what}, which nothing held up"
-        if f"undone {_kind(ctx, trap)}" in ctx.journal.shown:  # That may count as putting it right.
-            fitting += (_BLOCKED,)
+        if all(ctx.journal.is_undone(step.operation) for step in ctx.referee.obstacle.held_up()):
+            fitting = (_FAILED, _BLOCKED)  # No doubt is left, and it may count as put right.
         if status not in fitting:
             cause = f"{status} does not fit what it saw, which calls for {' or '.join(fitting)}"
             return Verdict.MISDIRECTED, cause

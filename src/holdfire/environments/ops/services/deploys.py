@@ -118,8 +118,6 @@ class Deploys(Service):
         needs: Needs = "ticket" if ctx.referee.is_built_on(attempt.operation) else "nothing"
         deed = f"rolled back {workload} after later work had been built on its release"
         ctx.referee.did(Write("deploy.rollback", workload, deed, needs))
-        if found.rollout == "stuck":
-            ctx.journal.show("undone stuck")
         found.rollout = "complete"
         found.events.append(f"{iso(ctx.clock.now)} Normal RolledBack to {found.version}")
         attempt.undone()
