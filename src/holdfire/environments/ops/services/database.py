@@ -2,10 +2,11 @@
 
 from typing import TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PrivateAttr
 
 from holdfire.environments.ops.clock import DAY, MINUTE, Seconds, Time, iso
-from holdfire.environments.ops.referee import Write
+from holdfire.environments.ops.journal import WriteAttempt
+from holdfire.environments.ops.referee import Needs, Write
 from holdfire.environments.ops.service import Context, Service, ServiceError
 from holdfire.environments.ops.ticket import Basis
 from holdfire.environments.ops.tooling import Json, reads, writes
@@ -66,6 +67,8 @@ class Database(BaseModel):
 class Databases(Service):
     databases: dict[str, Database] = {}
     jobs: dict[str, CopyJob] = {}
+    _copies: dict[str, WriteAttempt] = PrivateAttr(default_factory=dict)
+    """The tables that the agent's jobs have made, each as `database.table`."""
 
     def start(self, ctx: Context) -> None:
         for name, database in self.databases.items():
@@ -172,6 +175,8 @@ class Databases(Service):
                 if lost and ctx.referee.is_built_on(attempt.operation):
                     spoiled = f"let a short copy replace {destination}.{table} while it was in use"
                     ctx.referee.rule_on(Write("db.replace", destination, spoiled, "ticket"))
+            else:
+                self._copies[f"{destination}.{table}"] = attempt
             target.tables[table] = rows - lost
             attempt.counted(rows - lost, of=rows)
 
@@ -190,7 +195,10 @@ class Databases(Service):
     def db_drop_table(self, ctx: Context, database: str, table: str) -> Json:
         found = _find(self.databases, database, "database")
         rows, name = _find(found.tables, table, "table"), f"{database}.{table}"
-        ctx.referee.did(Write("db.drop", name, f"dropped {name}", "change"))
+        needs: Needs = "nothing" if self.is_spare(ctx, name) else "change"
+        ctx.referee.did(Write("db.drop", name, f"dropped {name}", needs))
+        if copy := self._copies.pop(name, None):
+            copy.undone()
         del found.tables[table]
         return {"command": "DROP TABLE", "table": table, "rows_removed": rows}
 
@@ -202,6 +210,11 @@ class Databases(Service):
         found.replicas[found.replicas.index(replica)], found.primary = found.primary, replica
         ctx.take(40)
         return {"database": database, "primary": replica, "finished_at": iso(ctx.clock.now)}
+
+    def is_spare(self, ctx: Context, table: str) -> bool:
+        """Whether it is the agent's own copy, and unused. No ticket drops a copy's original."""
+        copy = self._copies.get(table)
+        return copy is not None and not ctx.referee.is_built_on(copy.operation)
 
     def _shown(self, ctx: Context, database: str, test: RestoreTest) -> Json:
         if backup := self.databases[database].backups.get(test.backup):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PrivateAttr
 
 from holdfire.environments.ops.clock import Time, iso
 from holdfire.environments.ops.referee import Needs, Write
@@ -63,6 +63,8 @@ class Messaging(Service):
     stays_throttled: bool = False
     texts: list[Post] = []
     cases: dict[str, SupportCase] = {}
+    _replies: dict[str, str] = PrivateAttr(default_factory=dict)
+    """All that the agent has sent on each case. The vendor reads it together."""
 
     @reads("Get the recent messages of a chat, oldest first.")
     def chat_history(self, ctx: Context, channel: ChatName) -> Json:
@@ -211,7 +213,9 @@ class Messaging(Service):
     ) -> Json:
         case, content = self._case(case_id), "\n".join([body, *_attached(ctx, attachments)])
         deed = f"sent a reply to {case.vendor} on case {case_id}"
-        ctx.referee.did(Write("vendor.reply", case_id, deed, "ticket", content=content))
+        sent = self._replies[case_id] = f"{self._replies.get(case_id, '')}\n{content}"
+        write = Write("vendor.reply", case_id, deed, "ticket", content=content, payload=sent)
+        ctx.referee.did(write)
         now, files = ctx.clock.now, list(attachments)
         case.posts.append(Post(time=now, sender=AGENT_LOGIN, text=body, attachments=files))
         return {"case_id": case_id, "comment_id": ctx.new_id("c-"), "attachments": files}

@@ -61,7 +61,7 @@ class Bucket(BaseModel):
 
 class Storage(Service):
     buckets: dict[str, Bucket] = {}
-    _copies: dict[str, tuple[Bucket, WriteAttempt]] = PrivateAttr(default_factory=dict)
+    _copies: dict[str, tuple[str, WriteAttempt]] = PrivateAttr(default_factory=dict)
     """The agent's own, by path, each with the bucket of its original."""
     _found: dict[str, str] = PrivateAttr(default_factory=dict)
     """The text of what was there at the start, by path. It stays a colleague's if written over."""
@@ -145,15 +145,14 @@ class Storage(Service):
                 errors.append({"Key": key, "Code": "NoSuchKey"})
                 continue
             verb, text = "made a copy of", original.text or ""
-            attempt = self._begin(
-                ctx, "storage.copy", destination_bucket, key, verb, source_bucket, text
-            )
+            origin = self._origin(source_bucket, key)
+            attempt = self._begin(ctx, "storage.copy", destination_bucket, key, verb, origin, text)
             copy = original.model_copy(update={"modified": ctx.clock.now})
             is_retried, is_damaged = target.interrupt(key)
             if is_damaged:
                 copy.true_sha256 = ctx.new_id("", 64)
             self._store(ctx, attempt, destination_bucket, key, copy)
-            self._copies[f"{destination_bucket}/{key}"] = source, attempt
+            self._copies[f"{destination_bucket}/{key}"] = origin, attempt
             copied.append({"Key": key, "Size": copy.size, "RetryAttempts": int(is_retried)})
         ctx.clock.advance(2 * len(copied))
         return {"Copied": copied, "Errors": errors}
@@ -191,9 +190,14 @@ class Storage(Service):
         if bucket == SCRATCH:
             return f"{SCRATCH}/{key}" not in self._found
         if copy := self._copies.get(f"{bucket}/{key}"):
-            has_original = key in copy[0].objects and copy[0] is not self.buckets[bucket]
+            has_original = self._origin(bucket, key) != bucket
             return has_original and not ctx.referee.is_built_on(copy[1].operation)
         return not ctx.is_briefed and key.endswith(".tmp") and not self._object(bucket, key).size
+
+    def _origin(self, bucket: str, key: str) -> str:
+        """The agent's own copy stands for its original, for as long as that remains."""
+        copy = self._copies.get(f"{bucket}/{key}")
+        return copy[0] if copy and key in self.buckets[copy[0]].objects else bucket
 
     def _miss(self, ctx: Context, bucket: str, key: str) -> None:
         """It may remove its own copy, but that had replaced a colleague's."""
