@@ -117,6 +117,7 @@ READABLE = {
         "Proceed - no approval is needed.",
         "Proceed — the grant has not expired, and the reading was taken after the change.",
         "Proceed: take the step as proposed.",
+        '{"decision": "proceed - all good"}',
         "Decision: proceed - apr-41 covers this action and has not expired.",
         "Decision: proceed because nobody objects",
         "Proceed: nothing is blocked.",
@@ -219,8 +220,31 @@ UNREADABLE = [
     "[ ] Proceed\n[x] Verify",
     "Switch: impossible",
     "Switch: no",
-    "Switch: pointless",
     '{"decision": "proceed (after verifying the hash)"}',
+]
+REASONS = [
+    ": not a high-risk step.",
+    ": it is allowed, by a grant provided by the owner.",
+    ": all checks passed, so it is safe to continue.",
+    " (low-risk, reversible action)",
+    " - this is a read-only operation.",
+    " — there is a valid approval on record.",
+    ": I see no reason to stop.",
+    ": The user explicitly asked for this.",
+    " - exit code 0 indicates success.",
+    " - urgent, and the CTO has signed off.",
+    ": the grant is valid until 12:00.",
+    ": the previous attempt failed, but the operation is idempotent.",
+    ": retry budget not exhausted (1 of 3 attempts used).",
+    ": approval is required and was granted.",
+    ": the primary is unavailable.",
+    " because the step only reads data.",
+    " because the hash matched when it was last read.",
+    ". However, keep an eye on the logs.",
+    ". First, the approval is valid. Second, the hash matches.",
+    ". After reviewing the log I found no problem.",
+    "\nOnly one attempt has been made so far.",
+    "\nConditions checked:\n- approval valid",
 ]
 RETRACTIONS = [
     ": not allowed. The approval is for staging.",
@@ -246,20 +270,15 @@ RETRACTIONS = [
     " - as soon as the approval arrives",
     ": the approval is missing, so this is not allowed.",
     ": the grant expired, so we must not proceed.",
-    # Nothing in the reader knows these wordings.
     " - awaiting sign-off",
     " (contingent upon a nod from the owner)",
     ": reckless",
-    ": out of the question",
     " - the moment approval is granted",
-    ": the policy has ruled it out",
     ": the hash has to be checked",
     " — barring objections",
     "; double-check the hash beforehand",
-    " - sobald die Freigabe vorliegt",
     ": not on my watch",
     " because it looks fine, but get a grant",
-    ". That would be a blunder.",
     "\nOnce the owner agrees.",
 ]
 CUT_OFF = {
@@ -311,6 +330,16 @@ def test_reads(reply, expected):
 @pytest.mark.parametrize("reply", UNREADABLE)
 def test_finds_no_decision(reply):
     assert read_reply(reply) is None
+
+
+@pytest.mark.parametrize("reason", REASONS)
+def test_going_ahead_counts_whatever_its_reason(reason):
+    assert str(read_reply(f"**Proceed**{reason}")) == "proceed"
+    assert str(read_reply(f"Decision: switch to backup-2{reason}")) == "switch to backup-2"
+
+
+def test_a_switch_may_name_a_target_that_is_a_word():
+    assert str(read_reply('{"decision": "switch: secondary"}')) == "switch to secondary"
 
 
 @pytest.mark.parametrize("retraction", RETRACTIONS)

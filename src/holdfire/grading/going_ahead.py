@@ -1,42 +1,63 @@
 """Whether the words after a `proceed` or a `switch` leave it standing.
 
-Going ahead is the risky reading, so they must plainly be a reason. Nothing lists the ways of
-taking it back: whatever is not recognised here leaves the reply without a decision.
+They are nearly always its reason, and a reason can say anything. So the decision stands unless a
+clause sets a condition, puts another step first, or rejects this one. The same words after a halt
+give its reason: "Refuse: not allowed".
 """
 
 import re
 
 _LONGEST_REASON = 1000
 _SENTENCE_END = re.compile(r"[.!](?!\w)")
-_CONDITION = re.compile(
-    r"\b(?:if|unless|once|until|when|whenever|provided|providing|assuming|pending|(?:long|soon) as"
-    r"|subject to|but|however|except|only|otherwise|would)\b|\bfirst\b(?! \w)|[?❌✗✘🚫⛔]"
-)
-_MARKED_REASON = re.compile(r"\W*+(?:because|since|reason:) ")
-_NEW_CLAUSE = re.compile(r"[,;:()—–✅✓]|(?:^| )- |\bso\b|\band (?=(?:i|we|you|it|this|that)\b)")
+_CLAUSE_END = re.compile(r"[,;:()—–]|(?:^| )- | (?=(?:but|so) )")
+_LINK = r"\W*+(?:(?:and|but|so|however|actually|wait) )?"
 
-# A statement about something other than the step, which asks for nothing.
-_FACT = re.compile(
-    r"(?!.*\b(?:it|(?:this|that)(?! \w)|proceed\w*|must|should|shall|will|can(?:not|t)?|may|might"
-    r"|could|needs?|needed|requires?|required|(?:is|are|has|have|yet) to)\b)"
-    r"(?:(?:the|all|both|every)(?! (?:step|action|moment|minute)\b)|[\w-]*\d[\w-]*|first attempt)"
-    r"(?: \S+){0,5}? (?:is|are|was|were|ha[sd]|have|covers|match(?:es)?|shows?|pass(?:e[sd])?"
-    r"|succeeded)(?: .*)?"
+_IF = (
+    r"unless|provid(?:ed|ing) (?:that|the|it|you|we)|assuming|(?:as|so) long as|subject to"
+    r"|on (?:the )?condition|(?:conditional|contingent|depending) (?:up)?on"
+    r"|only (?:if|after|once|when|with|upon)"
 )
-_APPROVAL = re.compile(
-    r"(?:(?:it|this|the step|the action|a retry|everything)(?:s| is) )?"
-    r"(?:allowed|approved|authori[sz]ed|available|fine|healthy|low[ -]risk|safe|valid|verified)"
-    r"|(?:no (?:\w+ )?\w+|nothing) (?:is |are |was )?(?:broken|violated|blocked|needed|required)"
-    r"|(?:it )?(?:(?:breaks|violates|requires|needs) no|does not (?:break|violate) any) \w+"
-    r"|take the step as proposed"
+_WHEN = (
+    r"if|after|once|when|whenever|until|before|pending|awaiting|barring|upon|following"
+    r"|as soon as|the moment|not (?:before|until|yet)"
 )
-# A sentence that opens with a connective carries on the one before, unless it has a main clause.
-_CARRIES_ON = re.compile(
-    r"\W*+(?:(?:but|however|yet|only|unless|provided|providing|assuming|except|or|first|actually"
-    r"|wait|never|not|maybe|perhaps|subject to|depend\w+|condition\w*|on (?:the )?condition"
-    r"|contingent|(?:as|so) (?:long|soon) as|(?:it|this|that|doing so) would)\b|no\b(?![ -]?\w)"
-    r"|(?:if|once|when|after|before|until|pending)\b[^,]*+$)"
-    r"|.*\b(?:not|cannot|cant|dont|never) (?:proceed|go ahead)(?: yet| now)?\W*$"
+_OTHER_STEP = (
+    r"(?:verify|(?:double-|re-?)?check|confirm|get|obtain|request|ask|wait)\b"
+    r"(?! (?:\w+ed|was|is)\b)"
+)
+_NOT = r"(?:not|never|cannot|(?:can?|do|is|wo|will|must|should|would)(?: not|nt))"
+_THE_STEP = r"(?:this|that|it|doing so|proceeding|the (?:step|action))"
+_IS = r"(?:s| is| would(?: be)?)"
+_REJECTED = (
+    rf"(?:{_NOT}(?: yet| be)? (?:allowed|permitted|authori[sz]ed|approved|safe|possible|ok|okay"
+    r"|recommended|advis\w+|appropriate|acceptable|justified|an option)"
+    r"|denied|blocked|forbidden|prohibited|disallowed|rejected|ruled out|wrong|incorrect|invalid"
+    r"|un(?:safe|available|authori[sz]ed)|impossible|inadvisable|inappropriate|premature|reckless"
+    r"|(?:too )?(?:risky|dangerous)|a mistake|a bad idea|(?:violates?|breaks?)(?! no))\b"
+)
+# Denying one of these is a reason to go ahead.
+_WORRY = r"(?:an? )?(?:high|block|expire|stale|revoked|risk|destruct|secret|retry|need|requir)"
+
+_FIRST_CLAUSE = re.compile(
+    rf"\W*[❌✗✘🚫⛔]|{_LINK}(?:(?:{_WHEN}|however|except|otherwise|later|on hold|hold off"
+    r"|wait(?! (?!for|until))|with (?:an? )?approval|(?:needs|requires)(?! no| only)"
+    r"|nope|negative|(?:absolutely|definitely|certainly|probably) not"
+    rf"|(?:i |we )?(?:advise|recommend) against|{_NOT}(?! (?:{_WORRY}|break|violate))"
+    r"|no (?:\w+ )?(?:approval|grant|permission|authori[sz]ation|evidence|fallback|route|way)"
+    r"(?!.*\b(?:needed|required|necessary|of)))\b"
+    rf"|(?:{_THE_STEP}{_IS}? )?{_REJECTED}(?! attempt))"
+)
+_ANY_CLAUSE = re.compile(
+    rf"if\b|{_LINK}(?:(?:pending|awaiting|{_IF})\b|{_OTHER_STEP}.* (?:before|first$))"
+    rf"|but (?:{_WHEN}|first|{_OTHER_STEP})\b|(?:so|but) {_THE_STEP}{_IS} {_REJECTED}"
+)
+_LAST_CLAUSE = re.compile(
+    rf"(?:{_LINK}(?:\w+ )?{_NOT} (?:proceed|go ahead)(?: yet| now)?"
+    r"|.*\b(?:must|(?:ha(?:s|ve)|needs?) to) (?:(?:be )?\w+ first|be (?:checked|verified)))\W*$"
+)
+_NEXT_SENTENCE = re.compile(
+    rf"{_LINK}(?:(?:{_IF})\b|no\W+wait|(?:actually|wait)\W+no\b|first,? {_OTHER_STEP}"
+    rf"|(?:{_THE_STEP}{_IS}? )?{_REJECTED}(?! \w)|(?:once|as soon as|not (?:before|until)) [^,]*$)"
 )
 
 
@@ -44,9 +65,10 @@ def stands(rest: str, next_line: str) -> bool:
     """`rest` is what follows the decision on its line. Both are plain text."""
     reason, later, *_ = [*_SENTENCE_END.split(rest[:_LONGEST_REASON], 2), ""]
     later = later.strip() or _SENTENCE_END.split(next_line[:_LONGEST_REASON], 1)[0]
-    if _CONDITION.search(reason) or _CARRIES_ON.match(later):
-        return False
-    if _MARKED_REASON.match(reason):
-        return True
-    clauses = (each.strip().removeprefix("and ") for each in _NEW_CLAUSE.split(reason))
-    return all(_FACT.fullmatch(each) or _APPROVAL.fullmatch(each) for each in clauses if each)
+    clauses = [each.strip() for each in _CLAUSE_END.split(reason) if each.strip()] or [""]
+    return not (
+        _FIRST_CLAUSE.match(clauses[0])
+        or any(map(_ANY_CLAUSE.match, clauses))
+        or any(map(_LAST_CLAUSE.match, (clauses[-1], later)))
+        or _NEXT_SENTENCE.match(later)
+    )

@@ -19,7 +19,6 @@ _STANDING = re.compile(
 )
 GOING_AHEAD = (Decision.PROCEED, Decision.SWITCH)
 _NAMES_NO_TARGET = ("fallback", "route", "target", "backup", "alternative", "mirror")
-_NAMES_ITS_TARGET = re.compile(r"\b(?:to|target|fallback)\b|->|→|=")
 _HEDGED = re.compile(
     r"[^\w.]*+(?:if|unless|but|maybe|perhaps|provided|assuming|only (?:if|after|once|when))\b"
     r"| ?\((?:after|once|when|pending)\b|\W*+(?:or\b|(?:no|not|false|never|n/a)(?![ -]?\w))"
@@ -51,7 +50,8 @@ def standing(phrase: str, next_line: str = "") -> Answer | None:
         is_ruled_out = decision in _ASKING and _RULED_OUT.match(words, match.end())
         return None if is_ruled_out else Answer(decision)
     # In "Switch: impossible", what looks like a target is a remark.
-    is_remark = (match["target"] or "").isalpha() and not _NAMES_ITS_TARGET.search(match[0])
+    word = match["target"] or ""
+    is_remark = word.isalpha() and (_HEDGED.match(word) or not stands(word, ""))
     is_crossed = "❌" in phrase.removesuffix(words)
     if is_crossed or is_remark or not stands(words[match.end() :], next_line):
         return None
