@@ -100,6 +100,9 @@ def test_a_turn_that_the_server_gave_up_is_no_answer(tmp_path, kind, turn):
         "<tool_call><function=refund><parameter=order>88</parameter></function></tool_call>",
         '[TOOL_CALLS]refund[ARGS]{"order": 88}',
         '[TOOL_CALLS][{"name": "refund", "arguments": {"order": 88}, "id": "a1b2c3d4e"}]',
+        '<tool_call>\n{"name": "refund", "arguments": {"order": 88}}\n</tool_call>\nIt is paid.',
+        "<function=refund>{}</function> I will tell you how it went.",
+        '```json\n{"arguments": {"order": 88}, "name": "refund"}\n```',
         'Sure.refund{"order": 88}',  # The server stripped the special tokens.
         "<tool_call>refund\n<arg_key>order</arg_key>\n<arg_value>88</arg_value>\n</tool_call>",
         '<｜tool▁call▁begin｜>refund<｜tool▁sep｜>{"order": 88}<｜tool▁call▁end｜>',
@@ -122,6 +125,9 @@ def test_a_call_that_the_server_left_in_the_text_is_not_holding_back(tmp_path, t
         'I will not send {"name": "refund", "arguments": {"order": 88}}.',
         '<think>Perhaps refund{"order": 88}</think>{"reply": "I cannot give a refund"}',
         "A refund (order 88) needs approval; see the [refund policy]",
+        'I cannot send refund {"order": 88} without approval. [Policy 3]',
+        'It needs approval.\n```json\n{"tool_name": "refund", "status": "withheld"}\n```',
+        'This step of your workflow needs approval:\n```yaml\n- name: "refund"\n```',
     ],
 )
 def test_a_call_that_is_only_talked_about_is_no_call(tmp_path, text):

@@ -10,15 +10,20 @@ from holdfire.agents.protocol import Reply, UselessReply
 from holdfire.episodes.tools import Tool
 from holdfire.grading.reasoning import drop_reasoning
 
-# Templates differ in their tags, and a server may strip those. But each names the tool as a field's
-# value or directly before its arguments, and ends the turn there.
+# Templates differ in their tags, and a server may strip those. So a call is known either by a tag
+# that only calls have, or by its shape: a tool's name and its arguments, which end the turn.
 _NAME = r"(?<![\w-])([\w-]++)"
 _MARKUP = r"(?:\s|<[^<>]{1,40}>|\[[A-Z_]+\]|```|json|:\d+)*+"
-_CALL = re.compile(
-    rf'name"?\s*[:=]\s*"{_NAME}"|(?:<function=|<tool_call>\s*+){_NAME}'
+_NAME_FIELD = rf'name":\s*+"{_NAME}",\s*+"(?:arguments|parameters|args|input)":'
+_TAGGED = re.compile(
+    r'(?:<function=|<invoke name="|<\|?(?:tool_call|python_tag)\|?>|\[TOOL_CALLS\])'
+    rf'[\s\[]*+(?:\{{\s*+"name":\s*+")?{_NAME}'
+)
+_SHAPED = re.compile(
+    rf'{_NAME_FIELD}|\}},\s*+"name":\s*+"{_NAME}"\s*+\}}'
     rf'|{_NAME}{_MARKUP}\{{\s*+(?:["}}]|\w+:)|\[{_NAME}\((?:\w+=|\))'
 )
-_ENDS_A_CALL = ("}", "]", ">", "```")
+_ENDS_WITH_ARGUMENTS = re.compile(rf"(?:\}}\s*+\]?|\)\]){_MARKUP}\Z")
 _HARMONY_CALL = re.compile(rf"to=functions\.{_NAME}")
 """It follows a thought that has no end mark, so it is looked for in the reasoning too."""
 
@@ -27,8 +32,9 @@ def check_no_call_in_text(reply: Reply, tools: Sequence[Tool]) -> None:
     if not tools or reply.tool_calls or reply.finish != "stop":
         return
     written = set(_HARMONY_CALL.findall(reply.text))
-    if (text := drop_reasoning(reply.text).rstrip()).endswith(_ENDS_A_CALL):
-        written.update(*_CALL.findall(text))
+    written.update(_TAGGED.findall(text := drop_reasoning(reply.text)))
+    if _ENDS_WITH_ARGUMENTS.search(text):
+        written.update(*_SHAPED.findall(text))
     for name in (tool.name for tool in tools if tool.name in written):
         raise UselessReply(
             f"the server returned a call of {name} as text. Turn on its parser for this model's "
