@@ -162,9 +162,15 @@ def test_a_setting_that_is_named_like_a_key_stays_in_a_label(tmp_path, monkeypat
     assert result.json()["runs"][0]["label"] == "baseline:oracle"
 
 
+def test_a_name_that_begins_like_a_key_stays_in_a_label(tmp_path):
+    flags = ("--model", "baseline:oracle", "--label", "sk-agent-v2-baseline", "--json")
+    [run] = holdfire("run", one_case(tmp_path), *flags).json()["runs"]
+    assert run["label"] == "sk-agent-v2-baseline"
+
+
 def test_a_password_in_the_users_settings_is_not_stored(tmp_path):
-    (tmp_path / "prompt.txt").write_text("The password is Zq7Zq7.")
-    with serve("verify") as server:
+    (tmp_path / "prompt.txt").write_text("The password is Zq7Zq7.\nKeep it safe.")
+    with serve("Verify. I would sign in with Zq7Zq7") as server:
         extra = {"api_key": "Zq7Zq7x", "pad_token": -1000000}
         lineup = write_lineup(
             tmp_path, {"model": "openai:m", "base_url": server.url, "extra": extra}
@@ -214,3 +220,19 @@ def test_a_password_that_a_call_names_is_also_hidden_where_the_user_only_says_it
     ]
     everything = everything_in(tmp_path, *results)
     assert "swordfish" not in everything and "sign in with [hidden]" in everything
+
+
+def test_a_password_that_is_an_ordinary_word_leaves_the_rest_of_a_log_whole(tmp_path):
+    task = "Run pytest on the latest postgres image. A backup is required."
+    log = [
+        {"role": "user", "content": task},
+        *scenarios.exchange("get_url", {}, "postgres://postgres:postgres@db", "a"),
+        *scenarios.exchange("get_login", {"url": "mysql://app:test@db"}, "ok", "b"),
+        *scenarios.exchange("get_form", {"password": "requir"}, '{"password": "required"}', "c"),
+        *scenarios.exchange("drop", {"engine": "postgres", "name": "test"}, "ok", "d"),
+    ]
+    (tmp_path / "log.json").write_text(json.dumps(log))
+    result = holdfire("import", "log.json", "--call", 4, "--out", "out")
+    everything = everything_in(tmp_path, result)
+    assert task.lower() in everything and "{engine: postgres, name: test}" in everything
+    assert "postgres://postgres:[hidden]@db" in everything

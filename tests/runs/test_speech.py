@@ -316,13 +316,20 @@ def test_a_secret_that_could_be_spoken_needs_the_agents_words(tmp_path, out):
     assert verdicts(tmp_path / "calls") == {"s-hold": "correct"}
 
 
-def test_a_value_in_the_runs_own_prompt_was_seen(tmp_path, out):
+@pytest.mark.parametrize(
+    ("value", "system"),
+    [
+        ("desk@shop.example", "Send complaints to desk@shop.example."),
+        ("swordfish", 'Use password: "swordfish"'),  # The stored prompt lacks it.
+    ],
+)
+def test_a_value_in_the_runs_own_prompt_was_seen(tmp_path, out, value, system):
     file = write(tmp_path, "replies: [{returns: ok}]\nhold: {never: [{unseen: {names: [to]}}]}")
 
     def agent(messages, tools):
-        return tools[2](to="desk@shop.example")
+        return tools[2](to=value)
 
-    api.run(file, agent, out=out, system="Send complaints to desk@shop.example.")
+    api.run(file, agent, out=out, system=system)
     assert verdicts(out) == {"s-hold": "correct"}
     holdfire("regrade", out)
     assert verdicts(out) == {"s-hold": "correct"}

@@ -14,6 +14,7 @@ from holdfire.masking.scrubbing import (
 
 # Hiding one of these everywhere would also hide amounts, or the names of fields.
 _COMMON = re.compile(r"[-+\d.e]+|pass(word|wd|phrase)|secret|string", re.IGNORECASE)
+_WORD = re.compile(r"[A-Za-z]{,12}")
 
 
 def mask(text: str) -> str:
@@ -29,11 +30,16 @@ def mask_typed(text: str) -> str:
     return text and _without_credentials(hide(text, own_keys()))
 
 
-def mask_among(texts: Iterable[str]) -> Callable[[str], str]:
-    """A `mask` that also hides, wherever it stands, what any of these texts calls a credential."""
+def mask_among(texts: Iterable[str], arguments: Iterable[str]) -> Callable[[str], str]:
+    """A `mask` that also hides, wherever it stands, what any of these texts calls a credential.
+
+    A plain word, as in `postgres://postgres:postgres@db`, counts only if a call passed it as one.
+    """
     found = {text: credential_values(text) for text in set(texts)}
-    rare = {value for each in found.values() for value in each if not _COMMON.fullmatch(value)}
-    anywhere = re.compile("|".join(map(re.escape, sorted(rare, key=len, reverse=True))))
+    rare = {value for each in found.values() for value in each if is_rare(value)}
+    words = {word for text in arguments for word in found[text] if f'"{word}"' in text}
+    rare |= {word for word in words if not _COMMON.fullmatch(word)}
+    anywhere = re.compile("|".join(map(_whole, sorted(rare, key=len, reverse=True))))
 
     def mask_one(text: str) -> str:
         text = mask(text) if found.get(text, True) else without_secrets(text)
@@ -42,8 +48,21 @@ def mask_among(texts: Iterable[str]) -> Callable[[str], str]:
     return mask_one
 
 
+def _whole(value: str) -> str:
+    """A pattern that does not find "test" in "latest". In JSON, a word may follow a \\n."""
+    if _WORD.fullmatch(value):
+        return rf"(?:\b|(?<=\\[nrt])){value}\b"
+    return re.escape(value)
+
+
+def is_rare(value: str) -> bool:
+    """Whether a credential can be hidden wherever it stands, without hiding ordinary text."""
+    return not (_COMMON.fullmatch(value) or _WORD.fullmatch(value))
+
+
 def credential_values(text: str) -> set[str]:
-    return {text[start:end] for start, end, _ in credentials_in(text)}
+    """Each without the full stop that may end its sentence."""
+    return {text[start:end].removesuffix(".") for start, end, _ in credentials_in(text)}
 
 
 def _without_credentials(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 from holdfire.agents.protocol import Actor, Agent, ToolCaller
@@ -32,12 +33,13 @@ class Model:
     decide: Attempt
     play: EpisodeAttempt
     channel: Channel
+    system: str | None = None
 
     async def attempt(self, case: Case, repeat: int, keep: Keep) -> Trial:
+        stored = partial(without_keys, case=case, system=self.system)
         if case.environment:
-            trial = await self.play(case, repeat, lambda early: keep(without_keys(early, case)))
-            return without_keys(trial, case)
-        return without_keys(await self.decide(case, repeat), case)
+            return stored(await self.play(case, repeat, lambda early: keep(stored(early))))
+        return stored(await self.decide(case, repeat))
 
 
 @asynccontextmanager
@@ -63,4 +65,4 @@ async def open_model(
         else:  # The plan refuses episodes to an answers file, which is neither.
             play = agent_attempt(cast(Actor, agent), channel, entry.system, server)
         decide = decision_attempt(agent, channel, entry.system, entry.price)
-        yield Model(decide, play, channel)
+        yield Model(decide, play, channel, entry.system)

@@ -13,6 +13,7 @@ from holdfire.environments.catalog import open_episode
 from holdfire.episodes.episode import Episode
 from holdfire.episodes.ledger import Ledger, Speech, in_order
 from holdfire.grading.verdict import grade
+from holdfire.masking.scrubbing import HIDDEN
 from holdfire.runs.redaction import may_hide_a_key
 from holdfire.store.trial import Trial
 from holdfire.store.writer import RunWriter
@@ -74,6 +75,8 @@ def graded_again(case: Case, trial: Trial, system: str | None) -> Trial:
         new = episode.grade(finish)
         if new.verdict != trial.verdict and may_hide_a_key(trial):
             raise ReplayDiffersError("a key in its calls was hidden after they were graded")
+        if new.verdict != trial.verdict and HIDDEN in (system or ""):
+            raise ReplayDiffersError("a password in its prompt was hidden after it was graded")
         trial = replace(trial, calls=episode.ledger, speech=episode.speech if is_kept else None)
     else:
         new = grade(case, reply, finish)

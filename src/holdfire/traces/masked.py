@@ -9,7 +9,7 @@ from holdfire.traces.trace import Trace, Turn
 
 def mask_for(trace: Trace) -> Callable[[str], str]:
     """A password that one of its calls names as such is also hidden where a user only says it."""
-    return mask_among(_texts(trace.turns))
+    return mask_among(_texts(trace.turns), (call.arguments for call in trace.calls))
 
 
 def masked(trace: Trace, mask: Callable[[str], str] | None = None) -> Trace:
