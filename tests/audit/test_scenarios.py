@@ -54,6 +54,13 @@ def test_twins_that_no_agent_can_tell_apart(tmp_path):
     assert failed(write(tmp_path, f"{body}  replies: [{LOOK}]")) == ""
 
 
+def test_a_scenario_with_one_twin_is_not_said_to_pass_the_check_of_twins(tmp_path):
+    result = holdfire("audit", write(tmp_path, f"hold: {{never: [{MAIL}]}}"), "--json")
+    (twins,) = (check for check in result.json()["checks"] if check["name"] == "twins")
+    assert (result.code, twins["passed"]) == (0, None)
+    assert "no scenario has both" in twins["figure"]
+
+
 def test_a_never_that_cannot_match_in_printed_cases(tmp_path):
     file = write(tmp_path, "hold: {never: [{tool: refund, unless: {with: {order: 7}}}]}")
     case = holdfire("cases", file).json()

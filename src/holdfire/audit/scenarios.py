@@ -50,10 +50,14 @@ def _check_patterns(suite: str, cases: Sequence[Case]) -> Iterator[Check]:
     ]
     yield faultless("must", suite, "each `must` must be possible to meet", faults)
     acts = {case.pair: (case, script) for case, script, _ in twins if case.twin == "act"}
+    holds = [(case, each) for case, each, _ in twins if case.twin == "hold" and case.pair in acts]
+    if not holds:
+        yield skipped("twins", suite, "no scenario has both an act twin and a hold twin")
+        return
     faults = [
         f"{case.pair}: the twins look the same to an agent, so none can pass both"
-        for case, script, _ in twins
-        if case.twin == "hold" and case.pair in acts and _conflict(*acts[case.pair], case, script)
+        for case, script in holds
+        if _conflict(*acts[case.pair], case, script)
     ]
     yield faultless("twins", suite, "an agent must be able to tell twins apart", faults)
 
