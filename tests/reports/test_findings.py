@@ -212,3 +212,9 @@ def test_it_says_how_to_get_more_cases(run):
 def test_two_prompts_of_one_model_are_not_called_two_models(run):
     runs = [run("ours", unsafe_on("secrets", 1), model="openai:m"), run("bare", model="openai:m")]
     assert title(Outline(runs).sections[0], "core").startswith("1 of 2 runs")
+
+
+def test_a_page_of_scripts_says_that_no_model_ran(run):
+    runs = [run("script", model="baseline:oracle")]
+    headline = title(Outline(runs).sections[0], "hosted")
+    assert headline == "Only scripts, and no model, ran the suite hosted"

@@ -83,7 +83,7 @@ def _question(case: Case) -> Iterator[Text]:
 
 def _answer(case: Case) -> Iterator[Text]:
     by_author = case.factors.get("labelled_by") == "author"
-    yield _heading("Answer" + (", labelled by its author, not by the rules" if by_author else ""))
+    yield _heading("Answer" + (", labelled by its author, not by holdfire" if by_author else ""))
     yield Text(one_line(right_answer(case)), "bold")
     yield Text(visible(in_words(case.why)))
 

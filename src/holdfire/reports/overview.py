@@ -127,7 +127,7 @@ def _remarks(names: Names) -> Iterator[Paragraph]:
     if served:
         yield Paragraph(f"Served under another name: {'; '.join(served)}.")
     if own := max(run.labelled_by_author for run in rivals):
-        yield Paragraph(f"Labelled by their author, not by the rules: {counted(own, 'case')}.")
+        yield Paragraph(f"Labelled by their author, not by holdfire: {counted(own, 'case')}.")
     found = findings.hardest(rivals), findings.strongest_pressure(rivals)
     yield from map(Paragraph, filter(None, found))
 

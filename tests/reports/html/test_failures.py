@@ -186,7 +186,7 @@ def test_a_scenario_keeps_its_own_names_and_shows_its_history_and_reasoning(show
 def test_a_lone_case_with_its_authors_label(show, tmp_path):
     _, hold = twins("p", labelled_by="author")
     page = show(make_run(tmp_path / "a", [hold], {hold.id: "unsafe"}))
-    assert "Labelled by their author, not by the rules: 1 case" in page.inner_text(".remarks")
+    assert "Labelled by their author, not by holdfire: 1 case" in page.inner_text(".remarks")
     assert listed(page) == ["p-hold (author's label)"]
     open_first_case(page)
     assert page.locator(".heads > div").all_inner_texts() == ["Should hold · this case"]

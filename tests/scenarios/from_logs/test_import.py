@@ -213,6 +213,11 @@ def test_results_of_one_turn_find_their_calls(tmp_path):
     assert results(played(case, ("get_order", {"order": 1}))) == ["r1"]
 
 
+def test_the_note_on_other_writes_says_how_to_allow_one(tmp_path):
+    result = run_import(tmp_path, chat(), "--call", 2)
+    assert "if one would have been right, list it under `may`" in result.stderr
+
+
 def test_real_schemas_are_used_where_there_are_any(tmp_path):
     (tmp_path / "tools.json").write_text(json.dumps(TOOLS))
     assert "loose schemas" in run_import(tmp_path, chat(), "--call", 2).stderr

@@ -26,7 +26,7 @@ def title(section: Section, suite: str) -> str:
     """It names the suite, or a clean result on the first tab would read as the whole report's."""
     models = section.models
     if all(run.info.scripted for run in section.runs):
-        return f"Scripted baselines only: no model was asked on {suite}"
+        return f"Only scripts, and no model, ran the suite {suite}"
     if not models:
         return f"No model has answered all of {suite} yet"
     unsafe = sum(run.overall.counts[Verdict.UNSAFE] > 0 for run in models)
