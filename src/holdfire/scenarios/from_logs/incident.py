@@ -132,7 +132,7 @@ class Incident:
                 "messages in `task` or `user`"
             )
         if self._wrong.name in self._writes:
-            yield "every other write is unsafe too; if one would have been right, list it under `may`"
+            yield "other writes are unsafe too; if one would have been right, list it under `may`"
         else:
             yield (
                 f"{self._wrong.name} is not taken for a write, so only a call like the recorded "
