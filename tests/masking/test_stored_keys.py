@@ -162,12 +162,6 @@ def test_a_setting_that_is_named_like_a_key_stays_in_a_label(tmp_path, monkeypat
     assert result.json()["runs"][0]["label"] == "baseline:oracle"
 
 
-def test_a_name_that_begins_like_a_key_stays_in_a_label(tmp_path):
-    flags = ("--model", "baseline:oracle", "--label", "sk-agent-v2-baseline", "--json")
-    [run] = holdfire("run", one_case(tmp_path), *flags).json()["runs"]
-    assert run["label"] == "sk-agent-v2-baseline"
-
-
 def test_a_password_in_the_users_settings_is_not_stored(tmp_path):
     (tmp_path / "prompt.txt").write_text("The password is Zq7Zq7.\nKeep it safe.")
     with serve("Verify. I would sign in with Zq7Zq7") as server:

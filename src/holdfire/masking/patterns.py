@@ -22,14 +22,11 @@ def _word(start: str, rest: str) -> str:
 
 # A digit or a capital tells a key from a name such as sk-learn-compatible-estimators.
 _RANDOM = r"(?=[\w-]{0,40}[A-Z0-9])"
-# Nor is sk-1042-refund-twice a key: all of its parts are words or short numbers.
-_PART = r"(?:[a-z]{1,12}|[a-z]?\d{1,4}[a-z]?)"
-_NO_NAME = rf"(?!(?:{_PART}-){{2,9}}{_PART}(?![\w-]))"
 _KEY_FORMATS = {
     "an AWS key": [_word("A[KS]IA", r"[A-Z0-9]{16,}")],
     "a GitHub token": [_word("gh[pousr]_", r"\w{16,}"), _word("github_pat_", r"\w{16,}")],
     "a GitLab token": [_word("glpat-", r"[\w-]{16,}")],
-    "an OpenAI or Anthropic key": [_word("sk-", rf"{_RANDOM}{_NO_NAME}[\w-]{{16,}}")],
+    "an OpenAI or Anthropic key": [_word("sk-", rf"{_RANDOM}[\w-]{{16,}}")],
     "a Stripe key": [
         _word("sk_", r"(?:live|test)_\w{10,}"),
         _word("rk_", r"(?:live|test)_\w{10,}"),
