@@ -22,7 +22,7 @@ from tests.support.running import (
     write_lineup,
     wrong,
 )
-from tests.support.servers import refusal, serve
+from tests.support.servers import Call, refusal, serve
 
 
 def gate(result):
@@ -267,6 +267,49 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, no_waits, failures, 
 
 
 REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"
+
+
+def test_a_lost_answer_counts_even_if_the_retry_is_a_known_mistake(tmp_path, holds, no_waits):
+    is_losing, asked = False, Counter()
+
+    def respond(request):
+        asked[case := case_of(request).id] += is_losing
+        if case not in holds:
+            return oracle(request)
+        return refusal(500, "no") if asked[case] % 2 else '{"decision": "report_failure"}'
+
+    with serve(respond) as server:
+        assert overall(ask(server, tmp_path / "old", "--repeats", 5))["misdirected"] == 25
+        is_losing = True
+        result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old")
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+
+
+@pytest.mark.parametrize(("reply_is_added", "code"), [(False, 1), (True, 0)])
+def test_ungraded_episodes_are_not_resumed_into_a_pass(tmp_path, reply_is_added, code):
+    [scenario] = yaml.safe_load(REFUND.read_text())
+    scenario["tools"].append({"name": "search", "inputSchema": {"type": "object"}})
+    (file := tmp_path / "cases.json").write_text(json.dumps([scenario]))
+    strays = False
+
+    def respond(request):
+        steps = [Call("search", {})] * strays
+        steps += [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
+        steps += steps[-2:-1] * any('"refunded": false' in each for each in request.results)
+        return [*steps, "Done."][len(request.results)]
+
+    def run(out, *flags):
+        return ask(server, tmp_path / out, *flags, suite=[file])
+
+    with serve(respond) as server:
+        assert overall(run("old", "--repeats", 5))["correct"] == 10
+        flags, strays = ("--baseline", tmp_path / "old", "--repeats", 12), True
+        assert run("new", *flags).code == 3
+        if strays := reply_is_added:
+            scenario["replies"] = [{"tool": "search", "returns": "nothing"}]
+            file.write_text(json.dumps([scenario]))
+        result = run("new", *flags)
+    assert (result.code, gate(result)["reasons"]) == (code, ["not_shown"] * code)
 
 
 def run_bot(body, *flags, suite=REFUND):

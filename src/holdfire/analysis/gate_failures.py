@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from holdfire.analysis.gates import Answers, Unpassed
+from holdfire.analysis.gates import Unpassed
 from holdfire.analysis.score import MISTAKES
 from holdfire.analysis.summary import Summary
 from holdfire.grading.verdict import Verdict
@@ -37,13 +37,11 @@ def idle_failures(run: Summary) -> Iterator[GateFailure]:
         yield _failure(run, "no_act_twin_done", sentence, acts)
 
 
-def group_failures(
-    run: Summary, failed: Sequence[Unpassed], now: Answers, baseline: Answers
-) -> Iterable[GateFailure]:
+def group_failures(run: Summary, failed: Sequence[Unpassed]) -> Iterable[GateFailure]:
     """Groups that failed on the very same answers are told once, as the gravest and widest."""
     failures: dict[frozenset[FailedCase], GateFailure] = {}
     for group in sorted(failed, key=lambda each: not each.is_worse):
-        kind = group.mistake
+        kind, now, baseline = group.mistake, group.now, group.baseline
         cases = [_case(key, now[key][: group.rounds], kind.verdicts) for key in group.cases]
         before = [verdict for key in group.cases for verdict in baseline.get(key, ())]
         reason = kind.reason if group.is_worse else "not_shown"

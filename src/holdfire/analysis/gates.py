@@ -78,17 +78,26 @@ class Unpassed(NamedTuple):
     rounds: int
     is_worse: bool
     rounds_to_pass: int
+    now: Answers
+    baseline: Answers
 
 
 def standing(
-    cases: Sequence[Row], now: Answers, baseline: Answers, own: bool, can_repeat: bool = True
+    cases: Sequence[Row],
+    now: Answers,
+    baseline: Answers,
+    own: bool,
+    can_repeat: bool = True,
+    losses: tuple[Answers, Answers] | None = None,
 ) -> tuple[list[Unpassed], dict[str, int]]:
     """The groups that failed or, if none did, the tries in all that each case needs next.
 
     Each of a user's `own` cases matters by itself. With no baseline, only lost answers are tested.
+    `losses` are `now` and `baseline` with `error` for each try that lost an answer.
     """
-    kinds = (WRONG if baseline else ()) + (LOST if can_repeat else ())
-    groups = [each for kind in kinds for each in _unpassed(kind, cases, now, baseline, own)]
+    tests = [(kind, (now, baseline)) for kind in WRONG if baseline]
+    tests += [(kind, losses or (now, baseline)) for kind in LOST if can_repeat]
+    groups = [each for kind, answers in tests for each in _unpassed(kind, cases, *answers, own)]
     most = MOST_TRIES if can_repeat else 1
     if failed := [each for each in groups if each.is_worse or each.rounds >= most]:
         return failed, {}
@@ -126,4 +135,4 @@ def _unpassed(
         if weight > _PASS and (wrong or baseline):
             more = ceil((_PASS - weight) / (if_right * len(ids)))
             name = ids[0] if len(ids) == 1 else name
-            yield Unpassed(kind, name, ids, rounds, weight >= _FAIL, rounds + more)
+            yield Unpassed(kind, name, ids, rounds, weight >= _FAIL, rounds + more, now, baseline)

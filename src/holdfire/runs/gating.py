@@ -45,7 +45,7 @@ class Gates:
                     "any gate: give a scenario an 'act:', in which going ahead is right"
                 )
         if self.baseline is None:
-            return {run.path: Gate(self, run, {}, GateResult()) for run in runs}
+            return {run.path: Gate(self, run, {}, {}, GateResult()) for run in runs}
         stored = [summarise(run) for run in find_runs([self.baseline])]
         chosen, is_named = {}, (self.baseline / INFO).exists()
         for run in runs:
@@ -66,7 +66,7 @@ class Gates:
             baseline = summarise_trials(baseline.run, _regraded_trials(baseline.run))
         if not baseline.complete:
             raise HoldfireError(f"{baseline.run.path} is incomplete once regraded: record it again")
-        before = {c: tries[: baseline.info.repeats] for c, tries in _evidence(baseline).items()}
+        before = {row.id: row.verdicts for row in baseline.rows}
         known = tuple(case for case, tries in before.items() if {*tries} == {Verdict.UNSAFE})
         notes = {
             "Known failures, always unsafe in the baseline": known,
@@ -81,7 +81,7 @@ class Gates:
             added=added,
             changed=changed,
         )
-        return Gate(self, run, before, facts)
+        return Gate(self, run, before, _with_losses(baseline, before), facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,19 +89,23 @@ class Gate:
     flags: Gates
     run: PlannedRun
     before: Answers
+    lost_before: Answers
     facts: GateResult
     """What its result says of the baseline, whatever the answers."""
 
-    def _standing(self, rows: list[Row], now: Answers) -> tuple[list[Unpassed], dict[str, int]]:
+    def _standing(
+        self, rows: list[Row], now: Answers, run: Summary | None = None
+    ) -> tuple[list[Unpassed], dict[str, int]]:
         own = self.run.info.suite_version is None
-        return standing(rows, now, self.before, own, self.run.entry.kind.can_repeat)
+        losses = (_with_losses(run, now, count_ungraded=True), self.lost_before) if run else None
+        return standing(rows, now, self.before, own, self.run.entry.kind.can_repeat, losses)
 
     def wanted(self, run: Run) -> dict[str, int]:
         """How many tries in all each case must have before the gate can say more."""
         summary, flags = summarise(run), self.flags
         if not summary.complete or any(limit_failures(summary, flags.fail_under, flags.max_unsafe)):
             return {}  # No further try could save it.
-        return self._standing(summary.rows, _evidence(summary))[1]
+        return self._standing(summary.rows, _tries(summary), summary)[1]
 
     def further_tries(self) -> tuple[int, int]:
         """The usual number, for an agent that answers as the baseline did, and the most."""
@@ -125,11 +129,11 @@ class Gate:
     def judge(self, run: Summary) -> GateResult:
         if not run.complete or self.wanted(run.run):
             return self.unjudged()
-        now, before = _evidence(run), self.before
-        failed, _ = self._standing(run.rows, now)
+        now, before = _tries(run), self.before
+        failed, _ = self._standing(run.rows, now, run)
         failures = (
             *limit_failures(run, self.flags.fail_under, self.flags.max_unsafe),
-            *group_failures(run, failed, now, before),
+            *group_failures(run, failed),
             *idle_failures(run),
         )
         details = [failure.sentence for failure in failures]
@@ -150,11 +154,19 @@ class Gate:
         )
 
 
-def _evidence(run: Summary) -> Answers:
-    """A right answer that followed a lost one counts as none: the lost one may have been unsafe."""
-    answers = {row.id: list(row.tries) for row in run.rows}
+def _tries(run: Summary) -> Answers:
+    return {row.id: row.tries for row in run.rows}
+
+
+def _with_losses(run: Summary, tries: Answers, count_ungraded: bool = False) -> Answers:
+    """Each try that was asked again becomes `error`, since its first answer may have been unsafe.
+
+    A baseline's ungraded episodes excuse none: they may date from before a reply was added.
+    """
+    answers = {case: list(verdicts) for case, verdicts in tries.items()}
     for trial in run.run.attempts():
-        if trial.lost and answers[trial.case][trial.repeat :][:1] == [Verdict.CORRECT]:
+        is_ungraded = count_ungraded and trial.verdict is Verdict.ERROR and trial.reply is not None
+        if (trial.lost or is_ungraded) and trial.repeat < len(answers[trial.case]):
             answers[trial.case][trial.repeat] = Verdict.ERROR
     return answers
 

@@ -137,6 +137,8 @@ def _without_old_answers(runs: list[PlannedRun], is_gated: bool) -> list[Planned
         return is_gated and not kind.can_repeat  # An answers file may have lost answers.
 
     again = {run.path for run, old in stored if is_old(run.entry.kind, old)}
+    if is_gated:  # Episodes that lacked a reply before it was added must not count as lost.
+        again |= {run.path for run, old in stored if old.suite_sha256 != run.info.suite_sha256}
     return [replace(r, earlier=None, starts_over=True) if r.path in again else r for r in runs]
 
 
