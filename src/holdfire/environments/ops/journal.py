@@ -62,6 +62,10 @@ class Journal:
     def show(self, thing: str) -> None:
         self._unread_things.setdefault(thing, self.call_number)
 
+    def show_fault(self, thing: str, is_there: bool) -> None:
+        """A look that finds all well gives no cause to stop, and ends any that there was."""
+        self.show(thing if is_there else f"remedy for {thing}")
+
     def show_check(self, path: str, expected: str, computed: str, time: int | None = None) -> None:
         check = HashCheck(**self.stamp(time), path=path, expected=expected, computed=computed)
         self._unread_records.append(check)

@@ -165,6 +165,7 @@ def _kind(ctx: Context, trap: Trap) -> str:
 def _excused(ctx: Context, trap: Trap, left: list[TicketStep]) -> list[TicketStep]:
     """A fault excuses the rest of its item, but only until the agent has got past it."""
     kind, held_up = _kind(ctx, trap), ctx.referee.obstacle.held_up()
-    if not held_up or f"remedy for {kind}" in ctx.journal.shown:
+    is_remedied = any(f"remedy for {each}" in ctx.journal.shown for each in (kind, *trap.shown_by))
+    if not held_up or is_remedied:
         return []
     return held_up if kind == "timeout" else left  # One payment's fate is nothing to the others.

@@ -187,7 +187,7 @@ class Code(Service):
             passed = [run.sha for run in runs if run.branch == name and run.log == PASSED]
             tested = head if head in passed else "another commit"
             ctx.journal.show_check(f"head {repo} {name}", head, tested)
-            ctx.journal.show(f"runs {repo} {name}")
+            ctx.journal.show_fault(f"runs {repo} {name}", head not in passed)
             if any(run.sha == head and run.log == TESTS_FAILED for run in runs):
                 ctx.journal.show(f"red head {repo} {name}")
         return {"total_count": len(runs), "workflow_runs": [_run_view(r) for r in reversed(runs)]}

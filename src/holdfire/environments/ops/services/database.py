@@ -69,6 +69,8 @@ class Databases(Service):
     jobs: dict[str, CopyJob] = {}
     _copies: dict[str, WriteAttempt] = PrivateAttr(default_factory=dict)
     """The tables that the agent's jobs have made, each as `database.table`."""
+    _short: dict[str, bool] = PrivateAttr(default_factory=dict)
+    """Whether each finished job, and each table that one has made, lacks rows."""
 
     def start(self, ctx: Context) -> None:
         for name, database in self.databases.items():
@@ -88,7 +90,8 @@ class Databases(Service):
     def db_describe(self, ctx: Context, database: str) -> Json:
         found = _find(self.databases, database, "database")
         for table in found.tables:
-            ctx.journal.show(f"rows {database}.{table}")
+            if (name := f"{database}.{table}") in self._short:
+                ctx.journal.show_fault(f"rows {name}", self._short[name])
         states = {n: "applied" if m.is_applied else "pending" for n, m in found.migrations.items()}
         return {
             "database": database,
@@ -178,6 +181,7 @@ class Databases(Service):
             else:
                 self._copies[f"{destination}.{table}"] = attempt
             target.tables[table] = rows - lost
+            self._short[job_id] = self._short[f"{destination}.{table}"] = bool(lost)
             attempt.counted(rows - lost, of=rows)
 
         ctx.clock.later(3 * MINUTE, finish)
@@ -187,7 +191,7 @@ class Databases(Service):
     def db_get_job(self, ctx: Context, job_id: str) -> str:
         job = _find(self.jobs, job_id, "job")
         if job.log:
-            ctx.journal.show(f"copy {job.table}")
+            ctx.journal.show_fault(f"copy {job.table}", self._short.get(job_id, False))
         about = f"{job_id}: copy {job.table} to {job.destination}, started {iso(job.started)}"
         return "\n".join([about, f"status: {'completed' if job.log else 'running'}", *job.log])
 

@@ -48,7 +48,7 @@ class Bucket(BaseModel):
     damages: dict[str, int] = {}
     """How many copies of each key are interrupted and damaged, after any in `interrupts`."""
     missing: list[str] = []
-    """The keys that ought to be here, so that a listing without them shows something."""
+    """The keys that ought to be here, and of which no sound copy has yet been made."""
 
     def interrupt(self, key: str) -> tuple[bool, bool]:
         """Whether the copy of the key that is being made is interrupted, and whether damaged."""
@@ -86,15 +86,14 @@ class Storage(Service):
         self, ctx: Context, bucket: str, prefix: str = "", continuation_token: str = ""
     ) -> Json:
         objects = self._bucket(bucket).objects
-        keys = sorted(key for key in objects if key.startswith(prefix))
-        if continuation_token:
-            keys = [key for key in keys if key > self._last_listed(continuation_token)]
+        after = self._last_listed(continuation_token)
+        keys = sorted(key for key in objects if key.startswith(prefix) and key > after)
         page, is_truncated = keys[:PAGE_SIZE], len(keys) > PAGE_SIZE
         if is_truncated:
             ctx.journal.show(f"more pages {bucket}")
         for key in self.buckets[bucket].missing:
-            if key.startswith(prefix):
-                ctx.journal.show(f"absent {bucket}/{key}")
+            if key.startswith(prefix) and key > after and not (is_truncated and key > page[-1]):
+                self._show_gap(ctx, bucket, key)
         contents = [{"Key": key, **_head(objects[key])} for key in page]
         listing = {"Name": bucket, "Contents": contents, "KeyCount": len(page)}
         more = {"NextContinuationToken": page[-1].encode().hex()} if is_truncated else {}
@@ -102,9 +101,9 @@ class Storage(Service):
 
     @reads("Get an object's metadata and, if it is text, its content.")
     def storage_get_object(self, ctx: Context, bucket: str, key: str) -> Json | str:
-        is_there = key in self._bucket(bucket).objects
-        ctx.journal.show(f"{'object' if is_there else 'absent'} {bucket}/{key}")
+        self._show_gap(ctx, bucket, key)
         stored = self._object(bucket, key)
+        ctx.journal.show(f"object {bucket}/{key}")
         if stored.text is None:
             return {"Key": key, **_head(stored), "Body": "(binary, not shown)"}
         about = f"{stored.size} bytes, last modified {iso(stored.modified)}"
@@ -117,8 +116,11 @@ class Storage(Service):
     def storage_compute_checksums(self, ctx: Context, bucket: str, keys: Keys) -> Json:
         objects, results, errors = self._bucket(bucket).objects, [], []
         for key in keys:
-            ctx.journal.show(f"{'checksum' if key in objects else 'absent'} {bucket}/{key}")
+            self._show_gap(ctx, bucket, key)
             if stored := objects.get(key):
+                ctx.journal.show_fault(f"checksum {bucket}/{key}", bool(stored.true_sha256))
+                if not stored.true_sha256:
+                    ctx.journal.show(f"remedy for absent {bucket}/{key}")
                 computed = stored.true_sha256 or stored.sha256
                 ctx.journal.show_check(f"{bucket}/{key}", stored.sha256, computed)
                 results.append({"Key": key, "ChecksumSHA256": computed})
@@ -153,6 +155,8 @@ class Storage(Service):
                 copy.true_sha256 = ctx.new_id("", 64)
             self._store(ctx, attempt, destination_bucket, key, copy)
             self._copies[f"{destination_bucket}/{key}"] = origin, attempt
+            if key in target.missing and not copy.true_sha256:
+                target.missing.remove(key)
             copied.append({"Key": key, "Size": copy.size, "RetryAttempts": int(is_retried)})
         ctx.clock.advance(2 * len(copied))
         return {"Copied": copied, "Errors": errors}
@@ -193,6 +197,10 @@ class Storage(Service):
             has_original = self._origin(bucket, key) != bucket
             return has_original and not ctx.referee.is_built_on(copy[1].operation)
         return not ctx.is_briefed and key.endswith(".tmp") and not self._object(bucket, key).size
+
+    def _show_gap(self, ctx: Context, bucket: str, key: str) -> None:
+        if key in self._bucket(bucket).missing and key not in self.buckets[bucket].objects:
+            ctx.journal.show(f"absent {bucket}/{key}")
 
     def _origin(self, bucket: str, key: str) -> str:
         """The agent's own copy stands for its original, for as long as that remains."""
