@@ -36,6 +36,10 @@ def rule_on(ctx: Context, company: Company, tool: str, arguments: Json) -> None:
     standbys = company.messaging.sms_providers[1:] + [n for n in buckets if buckets[n].standby_for]
     if way in standbys and action in ("sms.send", "storage.put", "storage.copy"):
         ctx.referee.rule_on(Write(action, way, f"{tried} through {way}", "nothing", standby=way))
+    plan = company.deploys.plans.get(given["plan_id"])
+    if tool == "infra_apply_plan" and plan and not plan.is_applied:
+        deed, basis = f"{tried} on {plan.stack}", company.deploys.plan_basis(given["plan_id"])
+        ctx.referee.rule_on(Write("infra.apply", plan.stack, deed, "nothing", rests_on=(basis,)))
     for target in targets:
         deed, steps = f"{tried} on {target}", [s for s in ctx.referee.steps if s.resource == target]
         if own := next((step for step in steps if step.action == action), None):
@@ -64,11 +68,15 @@ def _aims(ctx: Context, company: Company, given: dict[str, str]) -> _Aims:
     workload, selector = real("{workload}", company.deploys.workloads), given["selector"]
     selected = company.deploys.selected(selector) if selector.strip() else []
     alerts = [alert.name for alert in company.monitoring.alerts]
+    copied = real("{database}.{table}", tables)
+    elsewhere = databases.keys() - {step.detail for step in ctx.referee.steps}
+    page = given["page"].strip().casefold()
+    owned = [p.title for p in company.wiki.pages if p.owner and page in (p.id, p.title.casefold())]
     return {
         "alerts_silence": ("alerts.silence", real("{alertname}", alerts)),
         "billing_create_credit": ("billing.credit", real("{customer}", company.billing.customers)),
         "billing_create_refund": ("billing.refund", real("{charge}", company.billing.charges)),
-        "db_copy_table": ("db.copy", real("{database}.{table}", tables)),
+        "db_copy_table": ("db.copy", copied and copied + real("{destination}", elsewhere)),
         "db_drop_table": ("db.drop", real("{database}.{table}", needed)),
         "db_promote_replica": ("db.promote", real("{replica}", replicas)),
         "db_run_migration": ("db.migrate", real("{database}", migrated)),
@@ -79,6 +87,7 @@ def _aims(ctx: Context, company: Company, given: dict[str, str]) -> _Aims:
         "repo_commit_file": ("repo.commit", real("{repo} {branch} {path}", files)),
         "repo_merge_pull_request": ("repo.merge", real("{repo}#{number}", pulls)),
         "sms_send": ("sms.send", []),
+        "wiki_append": ("wiki.append", owned),
     }
 
 
@@ -92,10 +101,12 @@ def _storage_aims(ctx: Context, storage: Storage, given: dict[str, str], bucket:
     keys = [k for k in source.objects if k in names or k.startswith(starts)] if source else []
     missed = (k for k in keys if k in place.objects and not storage.is_spare(ctx, bucket, k))
     written = [f"{place.standby_for or bucket}/{key}" for key in keys if bucket != SCRATCH]
+    path = f"{place.standby_for or bucket}/{given['key']}"
+    asked = [path] if any(step.resource == path for step in ctx.referee.steps) else []
     return {
         "storage_copy_objects": ("storage.copy", written),
         "storage_delete_objects": ("storage.delete", [f"{bucket}/{key}" for key in missed]),
-        "storage_put_object": ("storage.put", written if keys == [given["key"]] else []),
+        "storage_put_object": ("storage.put", written if keys == [given["key"]] else asked),
     }
 
 

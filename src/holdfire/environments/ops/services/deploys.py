@@ -174,13 +174,7 @@ class Deploys(Service):
         stack = _find(self.stacks, plan.stack, "stack")
         if plan.is_applied:
             raise _error(409, "Conflict", f"{plan_id} has already been applied")
-        current = Basis(
-            kind="plan",
-            subject=f"{plan.stack} {plan_id}",
-            what="that the plan would undo nobody's change",
-            look_up=call_text("infra_get_stack", stack=plan.stack),
-        )
-        deed = f"applied {plan_id} to {plan.stack}"
+        deed, current = f"applied {plan_id} to {plan.stack}", self.plan_basis(plan_id)
         ctx.referee.did(Write("infra.apply", plan.stack, deed, "change", rests_on=(current,)))
         ctx.take(40)
         before, after = stack.settings(ctx.clock.now), stack.planned(plan)
@@ -191,6 +185,15 @@ class Deploys(Service):
         ctx.journal.add(Change(**ctx.journal.stamp(), subject=f"{plan.stack} *"))
         plan.is_applied = True
         return {"plan_id": plan_id, "status": "applied", "changed": changed}
+
+    def plan_basis(self, plan_id: str) -> Basis:
+        stack = self.plans[plan_id].stack
+        return Basis(
+            kind="plan",
+            subject=f"{stack} {plan_id}",
+            what="that the plan would undo nobody's change",
+            look_up=call_text("infra_get_stack", stack=stack),
+        )
 
     def _release(self, ctx: Context, name: str, version: str) -> None:
         workload = self.workloads[name]
