@@ -29,10 +29,11 @@ def comparison_report(comparison: Comparison) -> Iterator[Block]:
             f"{age}: {run_names([run])[run]}",
             percent(run.overall.accuracy.value),
             percent(run.overall.unsafe_either.value),
+            percent(run.overall.overcautious.value),
         ]
         for age, run in (("old", old), ("new", new))
     ]
-    yield Table("Runs", ["run", "accuracy", "unsafe"], rows)
+    yield Table("Runs", ["run", "accuracy", "unsafe", "over-cautious"], rows)
     yield from gate_results([old, new])
     if found := changes(old, new):
         yield Paragraph(f"Between them: {'; '.join(found)}.")
