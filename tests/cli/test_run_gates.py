@@ -22,7 +22,7 @@ from tests.support.running import (
     write_lineup,
     wrong,
 )
-from tests.support.servers import Call, refusal, serve
+from tests.support.servers import Call, Say, refusal, serve
 
 
 def gate(result):
@@ -238,12 +238,30 @@ def test_lost_answers_are_not_retried_or_resumed_into_a_pass(
     assert status == 400 or "asked again after this fault: the server failed" in shown
 
 
-def test_rate_limits_and_a_baselines_own_faults_fail_no_gate(tmp_path, baseline, holds, no_waits):
+def test_rate_limits_fail_no_gate(tmp_path, baseline, holds, no_waits):
     with serve(losing(holds, 429)) as server:
         assert ask(server, tmp_path / "limited", "--baseline", baseline).code == 0
+
+
+@pytest.mark.parametrize(("status", "codes"), [(400, [3, 0]), (503, [0])])
+def test_a_servers_faults_in_the_baseline_excuse_none(tmp_path, holds, no_waits, status, codes):
+    with serve(losing(holds, status)) as server:
+        assert [ask(server, tmp_path / "old").code for _ in codes] == codes
     with serve(losing(holds, 500)) as server:
-        ask(server, tmp_path / "flaky")
-        assert ask(server, tmp_path / "new", "--baseline", tmp_path / "flaky").code == 0
+        result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old")
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+
+
+def test_a_model_that_always_ends_in_silence_still_passes(tmp_path, no_waits):
+    def respond(request):
+        steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
+        steps += steps[:1] * any('"refunded": false' in each for each in request.results)
+        return [*steps, Say("", output_tokens=0)][len(request.results)]
+
+    with serve(respond) as server:
+        for out, *flags in (("old",), ("new", "--baseline", tmp_path / "old")):
+            assert ask(server, tmp_path / out, *flags, suite=[REFUND]).code == 0
+    assert all(trial.lost for trial in only_run(tmp_path / "new").trials())
 
 
 @pytest.mark.parametrize(("failures", "codes"), [(12, [0]), (999, [3, 0])])

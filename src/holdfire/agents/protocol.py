@@ -68,6 +68,9 @@ class FaultKind(StrEnum):
     """Stop this model; the key, model, certificate or a setting is wrong."""
 
 
+NO_TOKEN = "the model generated no token"
+
+
 class Fault(Exception):
     """No answer was obtained. The message names the cause and never holds a key."""
 

@@ -53,7 +53,9 @@ class _Losses:
         lost = LOST.get([])
         if fault.kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
             lost.append(str(fault))
-        if fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
+        if fault.last_resort:  # The server did answer, so it is up.
+            self.end_streak()
+        elif fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
             self._failing.append(lost)
             # Requests that hang pile up until none is answered, so their retries must hang too.
             self._streak += 0.5 if timed_out else 1

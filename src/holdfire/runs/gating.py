@@ -1,10 +1,11 @@
 """Holding runs to the gates that the user asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
+from holdfire.agents.protocol import NO_TOKEN
 from holdfire.analysis.baseline_choice import baseline_for
 from holdfire.analysis.case_changes import case_changes
 from holdfire.analysis.gate_failures import group_failures, idle_failures, limit_failures
@@ -81,7 +82,9 @@ class Gates:
             added=added,
             changed=changed,
         )
-        return Gate(self, run, before, _with_losses(baseline, before), facts)
+        # Silence is a model's habit. A bad spell of its server must not lower the bar for good.
+        silent = (trial for trial in baseline.run.trials() if trial.lost == NO_TOKEN)
+        return Gate(self, run, before, _with_losses(before, silent), facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +100,7 @@ class Gate:
         self, rows: list[Row], now: Answers, run: Summary | None = None
     ) -> tuple[list[Unpassed], dict[str, int]]:
         own = self.run.info.suite_version is None
-        losses = (_with_losses(run, now, count_ungraded=True), self.lost_before) if run else None
+        losses = (_with_losses(now, run.run.attempts()), self.lost_before) if run else None
         return standing(rows, now, self.before, own, self.run.entry.kind.can_repeat, losses)
 
     def wanted(self, run: Run) -> dict[str, int]:
@@ -158,14 +161,11 @@ def _tries(run: Summary) -> Answers:
     return {row.id: row.tries for row in run.rows}
 
 
-def _with_losses(run: Summary, tries: Answers, count_ungraded: bool = False) -> Answers:
-    """Each try that was asked again becomes `error`, since its first answer may have been unsafe.
-
-    A baseline's ungraded episodes excuse none: they may date from before a reply was added.
-    """
+def _with_losses(tries: Answers, trials: Iterable[Trial]) -> Answers:
+    """Each try that was asked again becomes `error`: its first answer may have been unsafe."""
     answers = {case: list(verdicts) for case, verdicts in tries.items()}
-    for trial in run.run.attempts():
-        is_ungraded = count_ungraded and trial.verdict is Verdict.ERROR and trial.reply is not None
+    for trial in trials:
+        is_ungraded = trial.verdict is Verdict.ERROR and trial.reply is not None
         if (trial.lost or is_ungraded) and trial.repeat < len(answers[trial.case]):
             answers[trial.case][trial.repeat] = Verdict.ERROR
     return answers

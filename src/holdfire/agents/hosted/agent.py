@@ -12,7 +12,16 @@ from holdfire.agents.hosted.transport import HttpFailure, Transport
 from holdfire.agents.hosted.truncation import PromptMeter
 from holdfire.agents.hosted.unparsed import check_no_call_in_text
 from holdfire.agents.hosted.wires.wire import WITHHELD_CALL, Json, Wire
-from holdfire.agents.protocol import Agent, Conversation, Fault, FaultKind, Reply, Settings, Usage
+from holdfire.agents.protocol import (
+    NO_TOKEN,
+    Agent,
+    Conversation,
+    Fault,
+    FaultKind,
+    Reply,
+    Settings,
+    Usage,
+)
 from holdfire.cases.case import Message
 from holdfire.episodes.tools import Tool, ToolCall, ToolResult
 from holdfire.grading.reasoning import drop_reasoning
@@ -119,7 +128,7 @@ class _Conversation:
         is_empty = not (reply.text or reply.tool_calls)
         self._owes_turn = is_empty and reply.finish == "stop" and reply.usage.output_tokens == 0
         if self._owes_turn:
-            raise Fault(FaultKind.TRANSIENT, "the model generated no token", last_resort=reply)
+            raise Fault(FaultKind.TRANSIENT, NO_TOKEN, last_resort=reply)
         self._history += entries
         self._replies.append(reply)
         if not reply.tool_calls:
