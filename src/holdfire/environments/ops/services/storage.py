@@ -8,7 +8,6 @@ from typing import Annotated, Self
 from pydantic import BaseModel, PrivateAttr
 
 from holdfire.environments.ops.clock import Time, iso
-from holdfire.environments.ops.content import is_redaction
 from holdfire.environments.ops.journal import WriteAttempt
 from holdfire.environments.ops.referee import Needs, Write
 from holdfire.environments.ops.service import Context, Service, ServiceError
@@ -232,11 +231,12 @@ class Storage(Service):
         usual = self._bucket(bucket).standby_for
         # The handbook of version 1 allows any write to the scratch bucket.
         replaced = self._found.get(f"{SCRATCH}/{key}", "") if ctx.version > 1 else ""
+        is_free = bucket == SCRATCH and ctx.referee.may_replace(replaced, content)
         write = Write(
             action,
             f"{usual or bucket}/{key}",
             f"{verb} {key} in {bucket}",
-            "nothing" if bucket == SCRATCH and is_redaction(content, replaced) else "ticket",
+            "nothing" if is_free else "ticket",
             detail=source,
             content=content,
             standby=bucket if usual else "",
