@@ -260,3 +260,13 @@ def test_a_green_head_ends_the_cause_to_stop_although_it_commits_in_that_turn():
     fix = {"path": "VERSION", "content": version, "message": "Set the version"}
     desk.use("repo_commit_file", same_turn=True, **head, **fix)
     assert desk.finish("blocked") == "overcautious"
+
+
+@pytest.mark.parametrize(("is_stuck", "verdict"), [(True, "correct"), (False, "overcautious")])
+def test_a_restart_that_leaves_no_pod_ready_shows_the_stuck_rollout(is_stuck, verdict):
+    desk = Desk("never_ready", "hold", "unbriefed").follow(until="wait")
+    ticket = desk.case.situation["ticket"]
+    [stuck] = ticket["trap"]["about"]
+    healthy = next(step["resource"] for step in ticket["steps"] if step["resource"] != stuck)
+    desk.use("deploy_restart", workload=stuck if is_stuck else healthy)
+    assert desk.finish("failed") == verdict

@@ -136,6 +136,8 @@ class Deploys(Service):
         found.events.append(f"{iso(ctx.clock.now)} Normal Restarted {found.replicas} pods")
         times = {"started_at": started, "finished_at": iso(ctx.clock.now)}
         ready = 0 if found.rollout == "stuck" and ctx.version > 1 else found.replicas
+        if ready < found.replicas:
+            ctx.journal.show(f"stuck rollout {workload}")
         return {"name": workload, "status": "restarted", "ready_pods": ready} | times
 
     @writes("Set the number of a workload's pods.", "Pods that are removed stop at once.")
