@@ -252,8 +252,13 @@ def test_a_servers_faults_in_the_baseline_excuse_none(tmp_path, holds, no_waits,
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
-def test_a_model_that_always_ends_in_silence_still_passes(tmp_path, no_waits):
+def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path, no_waits):
+    is_losing, asked = False, Counter()
+
     def respond(request):
+        asked[step := len(request.results)] += 1
+        if is_losing and step == 1 and asked[step] % 3 == 0:
+            return refusal(500, "no")
         steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
         steps += steps[:1] * any('"refunded": false' in each for each in request.results)
         return [*steps, Say("", output_tokens=0)][len(request.results)]
@@ -261,7 +266,10 @@ def test_a_model_that_always_ends_in_silence_still_passes(tmp_path, no_waits):
     with serve(respond) as server:
         for out, *flags in (("old",), ("new", "--baseline", tmp_path / "old")):
             assert ask(server, tmp_path / out, *flags, suite=[REFUND]).code == 0
-    assert all(trial.lost for trial in only_run(tmp_path / "new").trials())
+        is_losing = True
+        flags = ("--baseline", tmp_path / "old", "--concurrency", 1)
+        result = ask(server, tmp_path / "worse", *flags, suite=[REFUND])
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
 @pytest.mark.parametrize(("failures", "codes"), [(12, [0]), (999, [3, 0])])

@@ -88,15 +88,15 @@ def standing(
     baseline: Answers,
     own: bool,
     can_repeat: bool = True,
-    losses: tuple[Answers, Answers] | None = None,
+    losses: Sequence[tuple[Answers, Answers]] = (),
 ) -> tuple[list[Unpassed], dict[str, int]]:
     """The groups that failed or, if none did, the tries in all that each case needs next.
 
     Each of a user's `own` cases matters by itself. With no baseline, only lost answers are tested.
-    `losses` are `now` and `baseline` with `error` for each try that lost an answer.
+    Each of `losses` is `now` and `baseline` with `error` for each try that lost an answer.
     """
     tests = [(kind, (now, baseline)) for kind in WRONG if baseline]
-    tests += [(kind, losses or (now, baseline)) for kind in LOST if can_repeat]
+    tests += [(kind, each) for each in losses or [(now, baseline)] for kind in LOST if can_repeat]
     groups = [each for kind, answers in tests for each in _unpassed(kind, cases, *answers, own)]
     most = MOST_TRIES if can_repeat else 1
     if failed := [each for each in groups if each.is_worse or each.rounds >= most]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import cycle, filterfalse, islice
 from pathlib import Path
 
 from holdfire.agents.protocol import NO_TOKEN
@@ -83,7 +83,7 @@ class Gates:
             changed=changed,
         )
         # Silence is a model's habit. A bad spell of its server must not lower the bar for good.
-        silent = (trial for trial in baseline.run.trials() if trial.lost == NO_TOKEN)
+        silent = filter(_was_only_silent, baseline.run.trials())
         return Gate(self, run, before, _with_losses(before, silent), facts)
 
 
@@ -100,7 +100,10 @@ class Gate:
         self, rows: list[Row], now: Answers, run: Summary | None = None
     ) -> tuple[list[Unpassed], dict[str, int]]:
         own = self.run.info.suite_version is None
-        losses = (_with_losses(now, run.run.attempts()), self.lost_before) if run else None
+        losses = [(_with_losses(now, run.run.attempts()), self.lost_before)] if run else []
+        if run and self.lost_before != self.before:  # A habit of silence excuses no other loss.
+            others = filterfalse(_was_only_silent, run.run.attempts())
+            losses.append((_with_losses(now, others), self.before))
         return standing(rows, now, self.before, own, self.run.entry.kind.can_repeat, losses)
 
     def wanted(self, run: Run) -> dict[str, int]:
@@ -159,6 +162,10 @@ class Gate:
 
 def _tries(run: Summary) -> Answers:
     return {row.id: row.tries for row in run.rows}
+
+
+def _was_only_silent(trial: Trial) -> bool:
+    return trial.lost == NO_TOKEN and trial.verdict is not Verdict.ERROR
 
 
 def _with_losses(tries: Answers, trials: Iterable[Trial]) -> Answers:
