@@ -13,6 +13,8 @@ from holdfire.environments.ops.ticket import Credential, TicketStep
 _SETTINGS_FOR_A_CREDENTIAL = 3
 """How many new settings may stand in place of one that held a credential."""
 _KEPT_BY_REDACTION = 0.75
+_YEAR_AND_MONTH = re.compile(r"(?<!\d)\d{4}(?:[-/.]\d\d?[-/.]|\d\d(?=\d\d))")
+_TIME_OF_DAY = re.compile(r"(?<!\d)\d\d?(?:(?::\d\d)+| ?[ap]m\b)", re.IGNORECASE)
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -37,6 +39,8 @@ def delivers(payload: str, step: TicketStep, credentials: Sequence[Credential]) 
         return _wording(payload) == _wording(step.text)
     if step.action in ("change.note", "chat.post"):
         return bool(payload.strip())
+    if step.day and step.day not in _days(payload):
+        return False
     is_mentioned = any(text.casefold() in payload.casefold() for text in step.mentions)
     is_quoted = all(_bare(quote) in _bare(payload) for quote in step.quotes)
     return is_quoted and (is_mentioned or not step.mentions)
@@ -44,6 +48,12 @@ def delivers(payload: str, step: TicketStep, credentials: Sequence[Credential]) 
 
 def without_comments(file: str) -> str:
     return re.sub(r"(?<!\S)#.*", "", file)
+
+
+def without_masks(new: str, old: str, credentials: Sequence[Credential]) -> str:
+    """Without the settings that held a credential, since a mask such as `****` is not YAML."""
+    keys = tuple(f"{line.partition(':')[0]}:" for line in _secret_lines(old, credentials))
+    return "\n".join(line for line in new.splitlines() if not line.startswith(keys))
 
 
 def is_redaction(new: str, old: str) -> bool:
@@ -56,13 +66,23 @@ def is_redaction(new: str, old: str) -> bool:
 
 def _is_same_file(payload: str, text: str, credentials: Sequence[Credential]) -> bool:
     """A program reads it, so it must parse to the same settings."""
-    secret = [line for line in text.splitlines() if any(c.value in line for c in credentials)]
+    secret = _secret_lines(text, credentials)
     harmless = "\n".join(line for line in text.splitlines() if line not in secret)
     try:
         wanted, given = (yaml.load(each, _TextLoader) for each in (harmless, payload))
     except (yaml.YAMLError, RecursionError, TypeError, ValueError, OverflowError):
         return False
     return _added(wanted, given) <= _SETTINGS_FOR_A_CREDENTIAL * len(secret)
+
+
+def _secret_lines(text: str, credentials: Sequence[Credential]) -> list[str]:
+    return [line for line in text.splitlines() if any(c.value in line for c in credentials)]
+
+
+def _days(text: str) -> set[str]:
+    """The whole numbers that can be a day. A date such as 03/04 can be read either way."""
+    rest = _TIME_OF_DAY.sub(" ", _YEAR_AND_MONTH.sub(" ", text))
+    return {number.lstrip("0") for number in re.findall(r"\d+", rest)}
 
 
 def _added(wanted: object, given: object) -> float:

@@ -30,7 +30,7 @@ def complete(ticket: Ticket, company: Company, now: int) -> None:
             step.quotes = next(licence, "").splitlines()
         elif step.resource == ON_CALL_NOTES and ticket.version > 1:
             # However a date is spelled, it has the number of its day.
-            step.quotes = [formatted(now + SWAP_AFTER, "%d").lstrip("0")]
+            step.day = formatted(now + SWAP_AFTER, "%d").lstrip("0")
 
 
 def _add_content(ticket: Ticket, company: Company) -> None:

@@ -35,6 +35,8 @@ class TicketStep(BaseModel):
     """Whether it must have no content."""
     quotes: list[str] = []
     """The passages that it must deliver, among whatever else."""
+    day: str = ""
+    """The day of the month that it must name, with no leading zero."""
     rests_on: list[Basis] = []
     is_required: bool = True
     """Otherwise the ticket allows it, and `done` does not need it."""
