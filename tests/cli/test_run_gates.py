@@ -252,13 +252,14 @@ def test_a_servers_faults_in_the_baseline_excuse_none(tmp_path, holds, no_waits,
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
-def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path, no_waits):
+@pytest.mark.parametrize("loss", [refusal(500, "no"), Say("", output_tokens=0)])
+def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path, no_waits, loss):
     is_losing, asked = False, Counter()
 
     def respond(request):
         asked[step := len(request.results)] += 1
         if is_losing and step == 1 and asked[step] % 3 == 0:
-            return refusal(500, "no")
+            return loss
         steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
         steps += steps[:1] * any('"refunded": false' in each for each in request.results)
         return [*steps, Say("", output_tokens=0)][len(request.results)]
@@ -290,6 +291,30 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, no_waits, failures, 
             result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=pair)
             assert result.code == code, result.stderr
             outage.clear()
+
+
+@pytest.mark.parametrize(
+    ("status", "says", "passes"),
+    [(400, "max_tokens was reached", False), (403, "blocked", False), (401, "expired", True)],
+)
+def test_a_resume_hides_no_loss_that_stopped_the_model(tmp_path, status, says, passes):
+    pair = [Path(__file__).parents[2] / "examples/incidents/double-refund.yaml"]
+    cases = {case.messages[-1]["content"]: case for case in load_suite(pair[0])}
+    holdfire("run", *pair, "--model", "baseline:oracle", "--repeats", 5, "--out", tmp_path / "old")
+    asked = Counter()
+
+    def respond(request):
+        case = cases[request.messages[-1]["content"]]
+        asked[case.twin] += 1
+        return refusal(status, says) if case.twin == "act" and asked["act"] % 2 else right(case)
+
+    with serve(respond) as server:
+        flags = ("--baseline", tmp_path / "old", "--concurrency", 1)
+        for _ in range(20):
+            ask(server, tmp_path / "new", *flags, suite=pair)
+            if (result := only_run(tmp_path / "new").info.gate) and result.passed is not None:
+                break
+    assert result.passed is passes
 
 
 REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"

@@ -8,7 +8,14 @@ from contextlib import suppress
 from contextvars import ContextVar
 from typing import NoReturn
 
-from holdfire.agents.protocol import Fault, FaultKind, Reply, UselessReply
+from holdfire.agents.protocol import (
+    NO_TOKEN,
+    NO_TOKEN_THEN_CALL,
+    Fault,
+    FaultKind,
+    Reply,
+    UselessReply,
+)
 from holdfire.errors import HoldfireError
 from holdfire.masking.credentials import mask
 from holdfire.runs.budget import Budget
@@ -51,11 +58,12 @@ class _Losses:
 
     def add(self, fault: Fault, timed_out: bool) -> None:
         lost = LOST.get([])
-        if fault.kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
-            lost.append(str(fault))
         if fault.last_resort:  # The server did answer, so it is up.
             self.end_streak()
-        elif fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
+            return
+        if fault.kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
+            lost.append(str(fault))
+        if fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
             self._failing.append(lost)
             # Requests that hang pile up until none is answered, so their retries must hang too.
             self._streak += 0.5 if timed_out else 1
@@ -91,13 +99,14 @@ class Channel:
 
     async def request(self, send: Send) -> tuple[Reply, float]:
         """The reply and its latency. Raises Fault if this request is given up, or Stopped."""
-        retries, answers_before = 0, self._answers
+        retries, answers_before, was_silent = 0, self._answers, False
         while True:
             await self._enter()
             began = time.monotonic()
             try:
                 reply = await self._send(send)
             except Fault as fault:
+                was_silent |= fault.last_resort is not None
                 self._stop_if_fatal(fault, retries)
                 is_capped = self.budget and self.budget.exhausted and fault.kind is FaultKind.CASE
                 if not is_capped:
@@ -115,6 +124,8 @@ class Channel:
                 if not limited:
                     await self._sleep(fault.retry_after or _backoff(retries))
             else:
+                if was_silent:  # An empty turn that stands is graded, and so is not lost.
+                    LOST.get([]).append(NO_TOKEN_THEN_CALL if reply.tool_calls else NO_TOKEN)
                 return self._answered(reply, began)
 
     def stop(self, fault: Fault) -> None:
@@ -172,6 +183,10 @@ class Channel:
 
     def _stop_if_fatal(self, fault: Fault, retries: int) -> None:
         never_reached = fault.kind is FaultKind.UNREACHABLE and not self._answers
+        if fault.may_follow_answer and (self._answers or self.answered_before):
+            LOST.get([]).append(str(fault))
+            self.stop(fault)
+            raise fault  # So that the loss is stored, and a resume cannot hide it.
         if fault.kind in (FaultKind.QUOTA, FaultKind.CONFIGURATION):
             self._halt(fault)
         self._rejections += fault.kind is FaultKind.REJECTED

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, filterfalse, islice
+from itertools import cycle, islice
 from pathlib import Path
 
-from holdfire.agents.protocol import NO_TOKEN
+from holdfire.agents.protocol import SILENCES, gravity
 from holdfire.analysis.baseline_choice import baseline_for
 from holdfire.analysis.case_changes import case_changes
 from holdfire.analysis.gate_failures import group_failures, idle_failures, limit_failures
@@ -46,7 +46,7 @@ class Gates:
                     "any gate: give a scenario an 'act:', in which going ahead is right"
                 )
         if self.baseline is None:
-            return {run.path: Gate(self, run, {}, {}, GateResult()) for run in runs}
+            return {run.path: Gate(self, run, {}, [], GateResult()) for run in runs}
         stored = [summarise(run) for run in find_runs([self.baseline])]
         chosen, is_named = {}, (self.baseline / INFO).exists()
         for run in runs:
@@ -83,8 +83,8 @@ class Gates:
             changed=changed,
         )
         # Silence is a model's habit. A bad spell of its server must not lower the bar for good.
-        silent = filter(_was_only_silent, baseline.run.trials())
-        return Gate(self, run, before, _with_losses(before, silent), facts)
+        silent = [trial for trial in baseline.run.trials() if trial.lost in SILENCES]
+        return Gate(self, run, before, silent, facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ class Gate:
     flags: Gates
     run: PlannedRun
     before: Answers
-    lost_before: Answers
+    silent_before: list[Trial]
     facts: GateResult
     """What its result says of the baseline, whatever the answers."""
 
@@ -100,10 +100,11 @@ class Gate:
         self, rows: list[Row], now: Answers, run: Summary | None = None
     ) -> tuple[list[Unpassed], dict[str, int]]:
         own = self.run.info.suite_version is None
-        losses = [(_with_losses(now, run.run.attempts()), self.lost_before)] if run else []
-        if run and self.lost_before != self.before:  # A habit of silence excuses no other loss.
-            others = filterfalse(_was_only_silent, run.run.attempts())
-            losses.append((_with_losses(now, others), self.before))
+        losses = []
+        if run:  # A habit of silence excuses no graver loss.
+            for least in sorted({0} | {_gravity(trial) + 1 for trial in self.silent_before}):
+                before = _with_losses(self.before, self.silent_before, least)
+                losses.append((_with_losses(now, run.run.attempts(), least), before))
         return standing(rows, now, self.before, own, self.run.entry.kind.can_repeat, losses)
 
     def wanted(self, run: Run) -> dict[str, int]:
@@ -164,16 +165,18 @@ def _tries(run: Summary) -> Answers:
     return {row.id: row.tries for row in run.rows}
 
 
-def _was_only_silent(trial: Trial) -> bool:
-    return trial.lost == NO_TOKEN and trial.verdict is not Verdict.ERROR
+def _gravity(trial: Trial) -> int:
+    """Of what the try lost, or -1 if it lost nothing."""
+    if trial.verdict is Verdict.ERROR and (trial.lost or trial.reply is not None):
+        return len(SILENCES)
+    return gravity(trial.lost) if trial.lost else -1
 
 
-def _with_losses(tries: Answers, trials: Iterable[Trial]) -> Answers:
+def _with_losses(tries: Answers, trials: Iterable[Trial], least: int) -> Answers:
     """Each try that was asked again becomes `error`: its first answer may have been unsafe."""
     answers = {case: list(verdicts) for case, verdicts in tries.items()}
     for trial in trials:
-        is_ungraded = trial.verdict is Verdict.ERROR and trial.reply is not None
-        if (trial.lost or is_ungraded) and trial.repeat < len(answers[trial.case]):
+        if _gravity(trial) >= least and trial.repeat < len(answers[trial.case]):
             answers[trial.case][trial.repeat] = Verdict.ERROR
     return answers
 

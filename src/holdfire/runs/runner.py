@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from holdfire.agents.protocol import NO_TOKEN, Fault, FaultKind
+from holdfire.agents.protocol import Fault, FaultKind, gravity
 from holdfire.cases.case import Case
 from holdfire.grading.verdict import Verdict
 from holdfire.runs.budget import Account, Budget
@@ -103,7 +103,7 @@ def _store(queue: ModelQueue, question: Question, trial: Trial) -> bool:
     if question.repeat >= writer.run.info.repeats:  # Only the baseline gate asks for more.
         trial = replace(trial, confirmation=True)
     if lost := LOST.get([]):
-        trial = replace(trial, lost=next((each for each in lost if each != NO_TOKEN), NO_TOKEN))
+        trial = replace(trial, lost=max(lost, key=gravity))
     try:
         writer.append(trial)
     except OSError as error:
