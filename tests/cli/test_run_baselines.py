@@ -134,6 +134,14 @@ def test_a_better_model_recorded_beside_its_baseline_is_its_own_bar(repeats, bar
     assert (result.code, Path(gate(result)["baseline"]).name) == (bar == "new", f"{bar}--hosted")
 
 
+def test_a_thin_candidate_does_not_become_the_bar_once_its_folder_has_moved():
+    run("oracle", "--label", "old", "--repeats", 2, "--out", "base")
+    assert run("oracle", "--label", "new", "--baseline", "base", "--out", "base").code == 0
+    Path("base").rename("moved")
+    result = run("always-proceed", "--label", "new", "--baseline", "moved")
+    assert "more than one run" in result.refusal()
+
+
 def test_a_gate_that_was_cut_short_revives_no_answers_of_another_command():
     own = [EXAMPLES / "double-refund.yaml"]
     both, flags = ["hosted", *own], ("--baseline", "base", "--max-retries", 0)
