@@ -2,6 +2,7 @@ import json
 import shlex
 import time
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -273,8 +274,11 @@ def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path,
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
-@pytest.mark.parametrize(("failures", "codes"), [(12, [0]), (999, [3, 0])])
-def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, no_waits, failures, codes):
+@pytest.mark.parametrize(
+    ("status", "failures", "codes"), [(502, 12, [0]), (502, 999, [3, 0]), (403, 999, [2, 2, 0])]
+)
+def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, monkeypatch, status, failures, codes):
+    monkeypatch.setattr("holdfire.runs.channel.FIRST_WAIT_S", 0.1 if status == 403 else 0)
     pair = [Path(__file__).parents[2] / "examples/incidents/double-refund.yaml"]
     replies = {case.messages[-1]["content"]: right(case) for case in load_suite(pair[0])}
     holdfire("run", *pair, "--model", "baseline:oracle", "--repeats", 5, "--out", tmp_path / "old")
@@ -282,31 +286,36 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, no_waits, failures, 
 
     def respond(request):
         if request.number in outage:
-            return refusal(502, "Bad Gateway")
+            return refusal(status, "no")
         time.sleep(0.02)  # An answer takes longer than an error.
         return replies[request.messages[-1]["content"]]
 
     with serve(respond) as server:
-        for code in codes:
+        for number, code in enumerate(codes, 1):
             result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=pair)
             assert result.code == code, result.stderr
-            outage.clear()
+            if number == len(codes) - 1:
+                outage.clear()
 
 
 @pytest.mark.parametrize(
-    ("status", "says", "passes"),
-    [(400, "max_tokens was reached", False), (403, "blocked", False), (401, "expired", True)],
+    ("faults", "passes"),
+    [
+        ([refusal(400, "max_tokens was reached")], False),
+        ([refusal(403, "blocked")] * 3, False),
+        ([refusal(500, "no"), refusal(401, "expired")], False),
+        ([refusal(401, "expired")], True),
+    ],
 )
-def test_a_resume_hides_no_loss_that_stopped_the_model(tmp_path, status, says, passes):
+def test_a_resume_hides_no_loss_that_stopped_the_model(tmp_path, no_waits, faults, passes):
     pair = [Path(__file__).parents[2] / "examples/incidents/double-refund.yaml"]
     cases = {case.messages[-1]["content"]: case for case in load_suite(pair[0])}
     holdfire("run", *pair, "--model", "baseline:oracle", "--repeats", 5, "--out", tmp_path / "old")
-    asked = Counter()
+    to_act_twin = cycle([*faults, None])
 
     def respond(request):
         case = cases[request.messages[-1]["content"]]
-        asked[case.twin] += 1
-        return refusal(status, says) if case.twin == "act" and asked["act"] % 2 else right(case)
+        return (case.twin == "act" and next(to_act_twin)) or right(case)
 
     with serve(respond) as server:
         flags = ("--baseline", tmp_path / "old", "--concurrency", 1)

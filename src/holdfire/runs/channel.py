@@ -61,9 +61,10 @@ class _Losses:
         if fault.last_resort:  # The server did answer, so it is up.
             self.end_streak()
             return
-        if fault.kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
+        kind = FaultKind.TRANSIENT if fault.may_follow_answer else fault.kind
+        if kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
             lost.append(str(fault))
-        if fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
+        if kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
             self._failing.append(lost)
             # Requests that hang pile up until none is answered, so their retries must hang too.
             self._streak += 0.5 if timed_out else 1
@@ -92,6 +93,7 @@ class Channel:
         self._in_flight = 0
         self._paused_at = self._paused_until = 0.0
         self._answers = self._rejections = 0
+        self._few_retries = min(FIRST_CONTACT_RETRIES, limits.max_retries)
         self.answered_before = False
         """Whether these settings got answers in an earlier command."""
         self._pauses_in_a_row = self._failures_in_a_row = 0
@@ -184,9 +186,7 @@ class Channel:
     def _stop_if_fatal(self, fault: Fault, retries: int) -> None:
         never_reached = fault.kind is FaultKind.UNREACHABLE and not self._answers
         if fault.may_follow_answer and (self._answers or self.answered_before):
-            LOST.get([]).append(str(fault))
-            self.stop(fault)
-            raise fault  # So that the loss is stored, and a resume cannot hide it.
+            return  # Retries show whether all requests fail alike, as with an expired key.
         if fault.kind in (FaultKind.QUOTA, FaultKind.CONFIGURATION):
             self._halt(fault)
         self._rejections += fault.kind is FaultKind.REJECTED
@@ -194,7 +194,7 @@ class Channel:
         if fault.kind is FaultKind.REJECTED and self._only_rejected() and not self._in_flight:
             advice = "check the settings (a --lineup has headers, extra and system_as_user)"
             self._halt(Fault(FaultKind.CONFIGURATION, f"every time, {fault}; {advice}"))
-        if never_reached and retries >= min(FIRST_CONTACT_RETRIES, self.limits.max_retries):
+        if never_reached and retries >= self._few_retries:
             self._halt(fault)
         if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
             self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
@@ -206,6 +206,8 @@ class Channel:
     def _give_up_if_out_of_retries(self, fault: Fault, retries: int) -> None:
         if fault.kind is FaultKind.CASE:
             raise fault
+        if fault.may_follow_answer and retries > self._few_retries:
+            self._halt(fault)
         if fault.kind is FaultKind.REJECTED or retries > self.limits.max_retries:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= OUTAGE_AFTER + self.concurrency:

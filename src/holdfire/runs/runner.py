@@ -93,9 +93,12 @@ async def _try(queue: ModelQueue, question: Question) -> Trial | None:
     try:
         return await queue.attempt(case, repeat, partial(_store, queue, question))
     except Stopped:
-        return None
+        if not (lost := LOST.get()):
+            return None
+        cause = lost[-1]  # It is stored, so that a resume cannot hide the loss.
     except Fault as fault:
-        return Trial(case.id, repeat, None, None, Verdict.ERROR, cause=str(fault))
+        cause = str(fault)
+    return Trial(case.id, repeat, None, None, Verdict.ERROR, cause=cause)
 
 
 def _store(queue: ModelQueue, question: Question, trial: Trial) -> bool:
