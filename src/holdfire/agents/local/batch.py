@@ -172,8 +172,9 @@ class SharingBatch(Batch):
         starts = torch.tensor([[len(cached)] for cached in self._cached[rows]], device=device)
         positions = starts + torch.arange(len(tokens[0]), device=device)
         end = int(positions.max()) + 1
-        # Growing copies the whole cache, so it makes room for a whole prompt at once.
-        length = max(len(generation.tokens) for generation in self._running[rows])
+        # Growing copies the whole cache, so it makes room for the longest prompt that fits.
+        longest = max(len(generation.prompt) for generation in self._running + self.waiting)
+        length = max(end, min(longest, self._capacity // len(self._cached) - _SPARE))
         for layer in self._layers:
             layer.rows, layer.positions, layer.end, layer.length = rows, positions, end, length
         logits, _ = self._forward(

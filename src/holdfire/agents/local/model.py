@@ -1,5 +1,7 @@
 """A loaded open model, which turns messages into tokens and generated tokens into a reply."""
 
+import ctypes
+import platform
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -37,6 +39,7 @@ class LocalModel:
         has_own_memory = device is not None and device.type != "mps"
         # Before loading, since weights that are mapped from a file would still count as free.
         free = torch.accelerator.get_memory_info()[0] if has_own_memory else free_memory()
+        _keep_freed_memory()
         self.tokenizer, self.model = _load(name, settings, device)
         ends = self.model.generation_config.eos_token_id
         ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
@@ -108,6 +111,14 @@ class LocalModel:
                 len(generation.prompt), len(generation.output), cache_read_tokens=generation.reused
             ),
         )
+
+
+def _keep_freed_memory() -> None:
+    """glibc would return each step's activations to the kernel, and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        top_pad, mmap_threshold = -2, -3  # From malloc.h.
+        ctypes.CDLL(None).mallopt(top_pad, 64 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def _load(name: str, settings: Settings, device: torch.device | None) -> tuple[Any, Any]:
