@@ -45,6 +45,6 @@ docs: .venv/dev.installed
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/%.installed: pyproject.toml constraints.txt $(wildcard src/holdfire/version.py) | $(BIN)/python
 	$(INSTALL) '.$(if $(filter base,$*),,[$*])'
 	@touch $@
