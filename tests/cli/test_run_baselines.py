@@ -134,10 +134,12 @@ def test_a_better_model_recorded_beside_its_baseline_is_its_own_bar(repeats, bar
     assert (result.code, Path(gate(result)["baseline"]).name) == (bar == "new", f"{bar}--hosted")
 
 
-def test_a_thin_candidate_does_not_become_the_bar_once_its_folder_has_moved():
+@pytest.mark.parametrize("name", ["old--hosted", "golden"])
+def test_a_thin_candidate_does_not_become_the_bar_once_its_folder_has_moved(name):
     run("oracle", "--label", "old", "--repeats", 2, "--out", "base")
     assert run("oracle", "--label", "new", "--baseline", "base", "--out", "base").code == 0
     Path("base").rename("moved")
+    Path("moved/old--hosted").rename(Path("moved", name))
     result = run("always-proceed", "--label", "new", "--baseline", "moved")
     assert "more than one run" in result.refusal()
 

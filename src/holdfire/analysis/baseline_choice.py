@@ -35,7 +35,11 @@ def baseline_for(
     if not among or len({run.run.path.parent for run in runs}) == 1:
         runs = [run for run in runs if run.label == wanted.label] or runs
         runs = [run for run in runs if run.suite == wanted.suite] or runs
-    runs += [each for each in stored if each not in runs and _may_be_bar_of(runs[0], each)]
+    gate = runs[0].info.gate
+    if gate and gate.baseline and Path(gate.baseline).resolve() not in by_path:
+        # Its baseline may be here under another path, and a thinner run must not replace it.
+        fuller = (each for each in stored if each.info.repeats > runs[0].info.repeats)
+        runs += [each for each in fuller if each not in runs and could_be(each)]
     if len(runs) > 1:
         named = ", ".join(str(run.run.path) for run in runs)
         raise HoldfireError(
@@ -66,12 +70,6 @@ def _is_a_candidate(run: Summary, stored: Mapping[Path, Summary]) -> bool:
         return False
     is_beside = run.run.path.parent == bar.run.path.parent
     return _did_not_pass(run) or not is_beside or run.info.repeats < bar.info.repeats
-
-
-def _may_be_bar_of(run: Summary, other: Summary) -> bool:
-    """A stored path finds nothing once the folder has moved, or from another working directory."""
-    bar = Path((run.info.gate and run.info.gate.baseline) or "")
-    return bar.name == other.run.path.name and run.info.repeats < other.info.repeats
 
 
 def _did_not_pass(run: Summary) -> bool:
