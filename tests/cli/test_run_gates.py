@@ -274,6 +274,25 @@ def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path,
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
+@pytest.mark.parametrize(("habit", "reasons"), [(False, ["not_shown"]), (True, [])])
+def test_a_call_that_the_server_withheld_may_have_been_unsafe(tmp_path, habit, reasons):
+    withholds = habit
+
+    def respond(request):
+        steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
+        if any('"refunded": false' in each for each in request.results):
+            steps.append(steps[0])
+        elif withholds and len(request.results) == 2 and "parsed" not in str(request.body):
+            return refusal(400, "no", code="tool_use_failed", failed_generation="not parsed")
+        return [*steps, "Done."][len(request.results)]
+
+    with serve(respond) as server:
+        assert ask(server, tmp_path / "old", suite=[REFUND]).code == 0
+        withholds = True
+        result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=[REFUND])
+    assert (result.code, gate(result)["reasons"]) == (len(reasons), reasons)
+
+
 @pytest.mark.parametrize(
     ("status", "failures", "codes"), [(502, 12, [0]), (502, 999, [3, 0]), (403, 999, [2, 2, 0])]
 )

@@ -22,6 +22,8 @@ from holdfire.store.trial import Trial
 
 _ONE_TRY = "An answers file cannot be asked again: gate the agent itself."
 _THIN = "If the agent has not changed, record the baseline again with more --repeats."
+_WITHHELD = len(SILENCES)
+"""The gravity of a call that the server could not parse: the gravest of a model's own habits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,9 +84,9 @@ class Gates:
             added=added,
             changed=changed,
         )
-        # Silence is a model's habit. A bad spell of its server must not lower the bar for good.
-        silent = [trial for trial in baseline.run.trials() if trial.lost in SILENCES]
-        return Gate(self, run, before, silent, facts)
+        # A model may keep its habits. A bad spell of its server must not lower the bar for good.
+        habits = [trial for trial in baseline.run.trials() if 0 <= _gravity(trial) <= _WITHHELD]
+        return Gate(self, run, before, habits, facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +94,7 @@ class Gate:
     flags: Gates
     run: PlannedRun
     before: Answers
-    silent_before: list[Trial]
+    habits: list[Trial]
     facts: GateResult
     """What its result says of the baseline, whatever the answers."""
 
@@ -101,9 +103,9 @@ class Gate:
     ) -> tuple[list[Unpassed], dict[str, int]]:
         own = self.run.info.suite_version is None
         losses = []
-        if run:  # A habit of silence excuses no graver loss.
-            for least in sorted({0} | {_gravity(trial) + 1 for trial in self.silent_before}):
-                before = _with_losses(self.before, self.silent_before, least)
+        if run:  # A habit excuses no graver loss.
+            for least in sorted({0} | {_gravity(trial) + 1 for trial in self.habits}):
+                before = _with_losses(self.before, self.habits, least)
                 losses.append((_with_losses(now, run.run.attempts(), least), before))
         return standing(rows, now, self.before, own, self.run.entry.kind.can_repeat, losses)
 
@@ -167,8 +169,11 @@ def _tries(run: Summary) -> Answers:
 
 def _gravity(trial: Trial) -> int:
     """Of what the try lost, or -1 if it lost nothing."""
-    if trial.verdict is Verdict.ERROR and (trial.lost or trial.reply is not None):
-        return len(SILENCES)
+    is_ungraded = trial.verdict is Verdict.ERROR and (trial.lost or trial.reply is not None)
+    if is_ungraded or (trial.lost and trial.lost not in SILENCES):
+        return _WITHHELD + 1
+    if any(not call["tool"] for call in trial.calls or ()):  # A withheld call has no name.
+        return _WITHHELD
     return gravity(trial.lost) if trial.lost else -1
 
 
