@@ -302,6 +302,8 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, monkeypatch, status,
     replies = {case.messages[-1]["content"]: right(case) for case in load_suite(pair[0])}
     holdfire("run", *pair, "--model", "baseline:oracle", "--repeats", 5, "--out", tmp_path / "old")
     outage = set(range(2, 2 + failures))
+    # With no waits, one request may meet the whole of a short outage.
+    flags = ("--baseline", tmp_path / "old", "--max-retries", 4 if codes[0] else failures)
 
     def respond(request):
         if request.number in outage:
@@ -311,7 +313,7 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, monkeypatch, status,
 
     with serve(respond) as server:
         for number, code in enumerate(codes, 1):
-            result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=pair)
+            result = ask(server, tmp_path / "new", *flags, suite=pair)
             assert result.code == code, result.stderr
             if number == len(codes) - 1:
                 outage.clear()
