@@ -136,15 +136,14 @@ class Gate:
         return replace(self.facts, details=(sentence, *self.facts.details))
 
     def judge(self, run: Summary) -> GateResult:
-        if not run.complete or self.wanted(run.run):
+        if not run.complete:
             return self.unjudged()
         now, before = _tries(run), self.before
-        failed, _ = self._standing(run.rows, now, run)
-        failures = (
-            *limit_failures(run, self.flags.fail_under, self.flags.max_unsafe),
-            *group_failures(run, failed),
-            *idle_failures(run),
-        )
+        over_limits = tuple(limit_failures(run, self.flags.fail_under, self.flags.max_unsafe))
+        failed, wanted = self._standing(run.rows, now, run)
+        if wanted and not over_limits:
+            return self.unjudged()
+        failures = (*over_limits, *group_failures(run, failed), *idle_failures(run))
         details = [failure.sentence for failure in failures]
         if any(group.mistake not in LOST for group in failed):
             details.append(_THIN if self.run.entry.kind.can_repeat else _ONE_TRY)
