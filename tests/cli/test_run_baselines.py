@@ -65,30 +65,29 @@ def test_refusing_everything_fails_on_a_suite_of_any_size(suite, repeats):
     assert "overcautious_rate" in gate(result)["reasons"]
 
 
-@pytest.mark.parametrize(("script", "code"), [("always-proceed", 1), ("oracle", 0)])
-@pytest.mark.parametrize("label", ["first", "agent"])
-def test_earlier_candidates_never_replace_the_baseline(script, code, label):
-    base = run("oracle", "--label", label, "--repeats", 2, "--out", "runs/base")
-    for _ in range(3):
-        result = run(script, "--label", "agent", "--baseline", "runs")
-        assert (result.code, gate(result)["baseline"]) == (code, folder(base))
+@pytest.mark.parametrize("script", ["always-proceed", "oracle"])
+@pytest.mark.parametrize("out", [(), ("--out", "runs/base")])
+def test_an_earlier_candidate_never_replaces_the_baseline(script, out):
+    base = run("oracle", "--label", "first", "--repeats", 2, "--out", "runs/base")
+    candidate = ("--label", "agent", "--baseline")
+    assert gate(run(script, *candidate, "runs", *out))["baseline"] == folder(base)
+    assert "more than one run" in run("always-proceed", *candidate, "runs").refusal()
+    assert run("always-proceed", *candidate, folder(base)).code == 1
 
 
 def test_an_interrupted_candidate_is_no_baseline_even_when_finished_without_a_gate():
-    base = run("oracle", "--out", "runs/base")
+    run("oracle", "--out", "base")
     with serve(lambda request: refusal(500, "down") if request.number == 3 else PROCEED) as server:
-        assert ask(server, Path("runs/cut"), "--baseline", "runs", "--max-retries", 0).code == 3
-        assert gate(ask(server, Path("runs/cut")))["passed"] is None
-        result = ask(server, Path("runs/next"), "--baseline", "runs")
-    assert (result.code, gate(result)["baseline"]) == (1, folder(base))
+        assert ask(server, Path("cut"), "--baseline", "base", "--max-retries", 0).code == 3
+        assert gate(ask(server, Path("cut")))["passed"] is None
+        assert "did not pass its own" in ask(server, Path("next"), "--baseline", "cut").refusal()
 
 
 def test_a_failed_run_of_the_first_release_is_no_baseline():
     stored = Path(__file__).parents[1] / "fixtures/v1/runs/baseline_always-proceed--core"
     shutil.copytree(stored, "runs/old")
     suite = ("core", "--per-capability", 2, "--capability", "approval")
-    run("oracle", "--out", "runs/base", suite=suite)
-    assert run("always-proceed", "--baseline", "runs", suite=suite).code == 1
+    assert "did not pass its own" in run("oracle", "--baseline", "runs", suite=suite).refusal()
 
 
 def test_a_baseline_that_an_earlier_release_recorded_still_gates():
@@ -125,13 +124,15 @@ def test_a_flag_that_is_given_twice_does_not_drop_the_first(flag):
     assert f"{flag} was given more than once" in result.refusal()
 
 
-@pytest.mark.parametrize(("repeats", "bar"), [(2, "new"), (1, "old")])
-def test_a_better_model_recorded_beside_its_baseline_is_its_own_bar(repeats, bar):
-    run("always-proceed", "--label", "old", "--repeats", 2, "--out", "base")
-    new = ("--label", "new", "--baseline", "base")
-    assert run("oracle", *new, "--repeats", repeats, "--out", "base").code == 0
-    result = run("always-proceed", *new)
-    assert (result.code, Path(gate(result)["baseline"]).name) == (bar == "new", f"{bar}--hosted")
+def test_a_lineup_that_passed_is_a_baseline_for_each_of_its_models():
+    both = ("--model", "baseline:credulous", "--baseline")
+    run("always-proceed", "--out", "old")
+    assert run("oracle", *both, "old", "--repeats", 2, "--out", "new").code == 0
+    runs = run("oracle", *both, "new").json()["runs"]
+    assert [Path(each["gate"]["baseline"]).name for each in runs] == [
+        "baseline_oracle--hosted",
+        "baseline_credulous--hosted",
+    ]
 
 
 @pytest.mark.parametrize("name", ["old--hosted", "golden"])
@@ -229,7 +230,7 @@ def test_nor_is_one_on_cases_that_were_edited_since_the_baseline():
 @pytest.mark.parametrize(
     ("flags", "out", "said"),
     [
-        (("--baseline", "old"), "new", "gate failed: agent on hosted, against base/agent--"),
+        (("--baseline", "old"), "new", "more than one run"),
         (("--fail-under", 1), "new", "did not pass its own gate"),
         ((), "base", "this very run"),
     ],

@@ -1,7 +1,6 @@
 """Which stored run another is held against, by `run --baseline` and `drift --baseline`."""
 
-from collections.abc import Mapping, Sequence, Set
-from pathlib import Path
+from collections.abc import Sequence, Set
 
 from holdfire.analysis.summary import Summary
 from holdfire.errors import HoldfireError
@@ -27,19 +26,10 @@ def baseline_for(
             f"the baseline has no run on the same cases as {_cases_of(wanted)}. It has {others}. "
             "Give the suite, version and flags that it was recorded with, or record it again"
         )
-    # Holding a run to an earlier candidate would let a series of small losses lower the bar.
-    # Nothing else is left out: the choice would fall on whatever lies beside it, however weak.
-    by_path = {run.run.path.resolve(): run for run in stored}
-    runs = [run for run in runs if not _is_a_candidate(run, by_path)] or runs
-    # Across folders, the best match may be a trial run of the very agent that is to be judged.
-    if not among or len({run.run.path.parent for run in runs}) == 1:
+    # Unless the runs were recorded alike, the namesake may be a trial of the agent to be judged.
+    if len({(run.run.path.parent, _held_against(run)) for run in runs}) == 1:
         runs = [run for run in runs if run.label == wanted.label] or runs
         runs = [run for run in runs if run.suite == wanted.suite] or runs
-    gate = runs[0].info.gate
-    if gate and gate.baseline and Path(gate.baseline).resolve() not in by_path:
-        # Its baseline may be here under another path, and a thinner run must not replace it.
-        fuller = (each for each in stored if each.info.repeats > runs[0].info.repeats)
-        runs += [each for each in fuller if each not in runs and could_be(each)]
     if len(runs) > 1:
         named = ", ".join(str(run.run.path) for run in runs)
         raise HoldfireError(
@@ -62,14 +52,8 @@ def _cases_of(info: RunInfo) -> str:
     return f"{info.suite}{drawn}{'' if info.policy else ' --no-policy'} ({info.cases} cases)"
 
 
-def _is_a_candidate(run: Summary, stored: Mapping[Path, Summary]) -> bool:
-    """One that passed and was recorded beside its baseline, as fully, is its own label's bar."""
-    if not (gate := run.info.gate):
-        return _did_not_pass(run)
-    if not (bar := gate.baseline and stored.get(Path(gate.baseline).resolve())):
-        return False
-    is_beside = run.run.path.parent == bar.run.path.parent
-    return _did_not_pass(run) or not is_beside or run.info.repeats < bar.info.repeats
+def _held_against(run: Summary) -> str | None:
+    return run.gate.baseline if run.gate else None
 
 
 def _did_not_pass(run: Summary) -> bool:
