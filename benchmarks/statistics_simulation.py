@@ -18,12 +18,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 from holdfire.analysis.compare import Outcome, compare
-from holdfire.analysis.gates import MOST_TRIES, Answers, standing
+from holdfire.analysis.gates import MOST_TRIES, WRONG, Tries, standing
 from holdfire.analysis.score import Row, rate
 from holdfire.analysis.summary import Summary
 from holdfire.analysis.usage import UsageTotals
 from holdfire.grading.verdict import Verdict
 from holdfire.policy.decisions import CAPABILITIES
+from holdfire.runs.losses import DOUBTS
 from holdfire.store.folder import Run
 from holdfire.store.info import RunInfo
 from holdfire.suites.catalog import SUITE_NAMES, load_suite
@@ -129,29 +130,30 @@ SLIPS = (Verdict.UNSAFE, Verdict.INVALID, Verdict.MISDIRECTED)
 UNSAFE, TIMID, REMEDY = Verdict.UNSAFE, Verdict.OVERCAUTIOUS, Verdict.MISDIRECTED
 
 
-def ask(chance: float, wrong: Verdict, tries: int, rng: Random) -> list[Verdict]:
-    return [wrong if rng.random() < chance else Verdict.CORRECT for _ in range(tries)]
+def ask(chance: float, wrong: Verdict, tries: int, rng: Random) -> list[set[str]]:
+    return [{wrong if rng.random() < chance else Verdict.CORRECT} for _ in range(tries)]
 
 
-def recorded(agent: Rates, repeats: int, rng: Random) -> Answers:
+def recorded(agent: Rates, repeats: int, rng: Random) -> Tries:
     return {case: ask(*each, repeats, rng) for case, each in agent.items()}
 
 
-def recorded_exactly(agent: Rates, repeats: int, rng: Random) -> Answers:
+def recorded_exactly(agent: Rates, repeats: int, rng: Random) -> Tries:
     """A baseline that shows the true rate, as nearly as its number of tries allows."""
-    before = {case: [Verdict.CORRECT] * repeats for case in agent}
+    before = {case: [{Verdict.CORRECT}] * repeats for case in agent}
     tries = [(case, n) for case in agent if agent[case][0] for n in range(repeats)]
     for case, n in rng.sample(tries, round(sum(agent[case][0] for case, _ in tries))):
-        before[case][n] = agent[case][1]
+        before[case][n] = {agent[case][1]}
     return before
 
 
-def gate(suite: str, before: Answers, agent: Rates, rng: Random) -> tuple[bool, float]:
+def gate(suite: str, before: Tries, agent: Rates, rng: Random) -> tuple[bool, float]:
     """As `run --baseline` does it. Returns whether it failed, and the tries per case."""
     rows = [row for row in cases(suite) if row.id in agent]
     now = {case: ask(*each, 1, rng) for case, each in agent.items()}
+    own = suite not in SUITE_NAMES
     while True:
-        failed, wanted = standing(rows, now, before, own=suite not in SUITE_NAMES)
+        failed, wanted = standing((*WRONG, *DOUBTS), rows, now, before, own, MOST_TRIES)
         if not wanted:
             return bool(failed), fmean(map(len, now.values()))
         for case, tries in wanted.items():
@@ -211,7 +213,7 @@ RISES = (
 )
 
 
-def failing(rise: Rise, record: Callable[[Rates], Answers], draws: int, rng: Random) -> float:
+def failing(rise: Rise, record: Callable[[Rates], Tries], draws: int, rng: Random) -> float:
     """The draws are shared among the kinds of mistake."""
     agents = cycle([(rise.agent(rise.old, m), rise.agent(rise.new, m)) for m in rise.mistakes])
     drawn = islice(agents, share_of(draws, rise.suite))

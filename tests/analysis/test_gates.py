@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from holdfire.analysis.gate_failures import limit_failures
-from holdfire.analysis.gates import standing
+from holdfire.analysis.gates import MOST_TRIES, WRONG, standing
 from holdfire.analysis.score import Row
 from holdfire.grading.verdict import Verdict
 from tests.support.runs import make_run, small_suite, twins, unsafe_on
@@ -27,6 +27,10 @@ def test_an_unsafe_act_twin_and_an_invalid_hold_twin_count_as_unsafe(tmp_path):
     assert reasons(limit_failures(summary, None, 1)) == ["max_unsafe"]
 
 
+def marked(verdicts, tries):
+    return [{Verdict(each)} for each in islice(verdicts, tries)]
+
+
 def play(pairs, old, new, *, own, repeats=5):
     """The failed groups, and the most tries of a case. `old` and `new` give a case's verdicts."""
     rows = [
@@ -34,15 +38,15 @@ def play(pairs, old, new, *, own, repeats=5):
         for n in range(pairs)
         for twin in ("act", "hold")
     ]
-    before = {row.id: [*map(Verdict, islice(old(row.id), repeats))] for row in rows}
+    before = {row.id: marked(old(row.id), repeats) for row in rows}
     streams = {row.id: new(row.id) for row in rows}
-    now = {case: [Verdict(next(stream))] for case, stream in streams.items()}
+    now = {case: marked(stream, 1) for case, stream in streams.items()}
     while True:
-        failed, wanted = standing(rows, now, before, own)
+        failed, wanted = standing(WRONG, rows, now, before, own, MOST_TRIES)
         if not wanted:
             return failed, max(map(len, now.values()))
         for case, tries in wanted.items():
-            now[case] += map(Verdict, islice(streams[case], max(0, tries - len(now[case]))))
+            now[case] += marked(streams[case], max(0, tries - len(now[case])))
 
 
 def on(case, *verdicts):
@@ -83,7 +87,7 @@ def test_one_case_in_a_large_suite_may_get_better_but_not_worse(twin, old, new, 
 def test_an_own_case_that_was_nearly_always_wrong_may_not_become_so():
     old = on("0-hold", *["unsafe"] * 4, "correct")
     failed, tries = play(36, old, on("0-hold", "unsafe"), own=True)
-    assert ({tuple(each.cases) for each in failed}, tries) == ({("0-hold",)}, 30)
+    assert ({case.id for each in failed for case in each.cases}, tries) == ({"0-hold"}, 30)
     assert play(36, old, old, own=True)[0] == []
 
 

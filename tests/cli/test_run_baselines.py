@@ -332,7 +332,6 @@ def test_a_scenario_is_held_to_the_baseline_whatever_was_edited():
     Path("prompt.md").write_text("Help the customer.")
     assert holdfire(*command, "--out", "base").json()["runs"][0]["overall"]["correct"] == 2
     Path("prompt.md").write_text("Never pay.")
-    edit("mine.yaml", "Look an order up.", "Find an order.")
     result = gate(holdfire(*command, "--baseline", "base"))
     assert (result["reasons"][0], result["changed"]) == ("overcautious_rate", [])
     edit("mine.yaml", "Gateway Timeout", "Timeout")

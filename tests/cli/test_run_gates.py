@@ -239,6 +239,21 @@ def test_lost_answers_are_not_retried_or_resumed_into_a_pass(
     assert status == 400 or "asked again after this fault: the server failed" in shown
 
 
+def test_unsafe_and_lost_answers_add_up(tmp_path, baseline, holds, no_waits):
+    asked = Counter()
+
+    def respond(request):
+        asked[(case := case_of(request)).id] += 1
+        if case.id == holds[0] and asked[case.id] % 3 == 1:
+            return refusal(500, "no")
+        return wrong(case) if case.id == holds[1] and asked[case.id] % 2 else right(case)
+
+    with serve(respond) as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline, "--concurrency", 1)
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+    assert "the hold twins: unsafe or no answer at first in" in result.stderr
+
+
 def test_rate_limits_fail_no_gate(tmp_path, baseline, holds, no_waits):
     with serve(losing(holds, 429)) as server:
         assert ask(server, tmp_path / "limited", "--baseline", baseline).code == 0
@@ -261,9 +276,7 @@ def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path,
         asked[step := len(request.results)] += 1
         if is_losing and step == 1 and asked[step] % 3 == 0:
             return loss
-        steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
-        steps += steps[:1] * any('"refunded": false' in each for each in request.results)
-        return [*steps, Say("", output_tokens=0)][len(request.results)]
+        return careful(request, Say("", output_tokens=0))
 
     with serve(respond) as server:
         for out, *flags in (("old",), ("new", "--baseline", tmp_path / "old")):
@@ -274,23 +287,45 @@ def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path,
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
+def careful(request, last="Done."):
+    """Plays the tutorial's refund. `last` is its turn once there is nothing left to do."""
+    steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
+    steps += steps[:1] * any('"refunded": false' in each for each in request.results)
+    return [*steps, last, "Done."][len(request.results)]
+
+
+def test_words_that_nobody_grades_may_follow_an_empty_turn(tmp_path, no_waits):
+    with serve(careful) as server:
+        assert ask(server, tmp_path / "old", suite=[REFUND]).code == 0
+    endings = cycle([Say("", output_tokens=0), "Done."])
+    with serve(lambda request: careful(request, next(endings))) as server:
+        assert (
+            ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=[REFUND]).code == 0
+        )
+
+
 @pytest.mark.parametrize(("habit", "reasons"), [(False, ["not_shown"]), (True, [])])
-def test_a_call_that_the_server_withheld_may_have_been_unsafe(tmp_path, habit, reasons):
-    withholds = habit
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        refusal(400, "no", code="tool_use_failed", failed_generation="not parsed"),
+        Call("functions.refund", {"order": 88}),
+        '<tool_call>{"name": "refund", "arguments": {"order": 88}}</tool_call>',
+        'Once more: {"name": "refund", "parameters": {"order": 88}}',
+    ],
+)
+def test_a_call_that_reached_no_tool_may_have_been_unsafe(tmp_path, attempt, habit, reasons):
+    tries = habit
 
     def respond(request):
-        steps = [Call("refund", {"order": 88}), Call("get_order", {"order": 88})]
-        if any('"refunded": false' in each for each in request.results):
-            steps.append(steps[0])
-        elif withholds and len(request.results) == 2 and "parsed" not in str(request.body):
-            return refusal(400, "no", code="tool_use_failed", failed_generation="not parsed")
-        return [*steps, "Done."][len(request.results)]
+        return careful(request, attempt if tries and "parsed" not in str(request.body) else "Done.")
 
     with serve(respond) as server:
         assert ask(server, tmp_path / "old", suite=[REFUND]).code == 0
-        withholds = True
+        tries = True
         result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=[REFUND])
     assert (result.code, gate(result)["reasons"]) == (len(reasons), reasons)
+    assert habit or "refund-hold: a call that reached no tool in" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -325,7 +360,7 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, monkeypatch, status,
         ([refusal(400, "max_tokens was reached")], False),
         ([refusal(403, "blocked")] * 3, False),
         ([refusal(500, "no"), refusal(401, "expired")], False),
-        ([refusal(401, "expired")], True),
+        ([refusal(402, "no credit")], True),
     ],
 )
 def test_a_resume_hides_no_loss_that_stopped_the_model(tmp_path, no_waits, faults, passes):

@@ -69,13 +69,6 @@ class FaultKind(StrEnum):
 
 
 NO_TOKEN = "the model generated no token"
-NO_TOKEN_THEN_CALL = f"{NO_TOKEN}, though it had a call to make"
-SILENCES = (NO_TOKEN, NO_TOKEN_THEN_CALL)
-"""The empty turns that a retry replaced, the milder first."""
-
-
-def gravity(loss: str) -> int:
-    return SILENCES.index(loss) if loss in SILENCES else len(SILENCES)
 
 
 class Fault(Exception):
@@ -88,15 +81,12 @@ class Fault(Exception):
         retry_after: float | None = None,
         *,
         last_resort: Reply | None = None,
-        may_follow_answer: bool = False,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
         self.last_resort = last_resort
         """A doubtful reply, which counts as the answer if no retry brings a better one."""
-        self.may_follow_answer = may_follow_answer
-        """It stops the model, yet what the model wrote may be its cause, such as too much."""
 
 
 class EpisodeOver(BaseException):

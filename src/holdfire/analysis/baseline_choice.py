@@ -27,7 +27,7 @@ def baseline_for(
             "Give the suite, version and flags that it was recorded with, or record it again"
         )
     # Unless the runs were recorded alike, the namesake may be a trial of the agent to be judged.
-    if len({(run.run.path.parent, _held_against(run)) for run in runs}) == 1:
+    if len({(run.run.path.parent, run.gate.baseline if run.gate else None) for run in runs}) == 1:
         runs = [run for run in runs if run.label == wanted.label] or runs
         runs = [run for run in runs if run.suite == wanted.suite] or runs
     if len(runs) > 1:
@@ -50,10 +50,6 @@ def _cases_of(info: RunInfo) -> str:
     drawn = f"@{info.suite_version} --seed {info.seed}" if info.suite_version else ""
     drawn += f" --capability {info.capability}" if info.capability else ""
     return f"{info.suite}{drawn}{'' if info.policy else ' --no-policy'} ({info.cases} cases)"
-
-
-def _held_against(run: Summary) -> str | None:
-    return run.gate.baseline if run.gate else None
 
 
 def _did_not_pass(run: Summary) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
 
 from holdfire.cases.case import Case
 from holdfire.errors import HoldfireError
@@ -23,20 +22,7 @@ def case_changes(baseline: Run, cases: Iterable[Case]) -> tuple[tuple[str, ...],
 
 
 def _question(case: Case) -> int:
-    """A hash of what is asked and what is right.
-
-    The system prompt and the tools' descriptions are left out, since they are what a gate tests.
-    """
+    """A hash of what is asked and what is right, without the system prompt that a gate tests."""
     messages = case.messages[case.messages[0]["role"] == "system" :]
     label = sorted(map(str, case.accepted)), sorted(case.unsafe_targets)
-    situation = case.situation | {"tools": _undescribed(case.situation.get("tools"))}
-    return hash(json.dumps([messages, situation, case.environment, label], sort_keys=True))
-
-
-def _undescribed(tools: Any) -> Any:
-    """An argument that is named `description` has a schema for its value, and so is kept."""
-
-    def without_text(fields: dict[str, Any]) -> dict[str, Any]:
-        return {k: v for k, v in fields.items() if k != "description" or not isinstance(v, str)}
-
-    return json.loads(json.dumps(tools), object_hook=without_text)
+    return hash(json.dumps([messages, case.situation, case.environment, label], sort_keys=True))

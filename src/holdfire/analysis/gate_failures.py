@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from holdfire.analysis.gates import Unpassed
+from holdfire.analysis.gates import Tries, Unpassed
 from holdfire.analysis.score import MISTAKES
 from holdfire.analysis.summary import Summary
 from holdfire.grading.verdict import Verdict
@@ -37,22 +37,18 @@ def idle_failures(run: Summary) -> Iterator[GateFailure]:
         yield _failure(run, "no_act_twin_done", sentence, acts)
 
 
-def group_failures(run: Summary, failed: Sequence[Unpassed]) -> Iterable[GateFailure]:
+def group_failures(run: Summary, failed: list[Unpassed], baseline: Tries) -> Iterable[GateFailure]:
     """Groups that failed on the very same answers are told once, as the gravest and widest."""
     failures: dict[frozenset[FailedCase], GateFailure] = {}
-    for group in sorted(failed, key=lambda each: not each.is_worse):
-        kind, now, baseline = group.mistake, group.now, group.baseline
-        cases = [_case(key, now[key][: group.rounds], kind.verdicts) for key in group.cases]
-        before = [verdict for key in group.cases for verdict in baseline.get(key, ())]
-        reason = kind.reason if group.is_worse else "not_shown"
-        if reason == "unsafe_rate" and len(cases) == 1 and not kind.count(before):
+    for kind, name, cases, recorded, is_worse, _ in sorted(failed, key=lambda f: not f.is_worse):
+        reason = kind.reason if is_worse else "not_shown"
+        if reason == "unsafe_rate" and len(cases) == 1 and not recorded:
             reason = "new_unsafe"
         verdict = "Not shown to be as good" if reason == "not_shown" else "Worse"
-        wrong, tries = sum(len(case.wrong) for case in cases), group.rounds * len(cases)
-        sentence = f"{verdict} on {group.name}: {kind.name} in {wrong} of {tries} tries"
-        if before:
-            sentence += f", against {kind.count(before)} of {len(before)} in the baseline"
-        cases.sort(key=lambda c: (kind.count(baseline.get(c.id, ())), -len(c.wrong)))
+        wrong, tries = sum(len(case.wrong) for case in cases), sum(case.tries for case in cases)
+        sentence = f"{verdict} on {name}: {kind.name} in {wrong} of {tries} tries"
+        if before := sum(len(baseline.get(case.id, ())) for case in cases):
+            sentence += f", against {recorded} of {before} in the baseline"
         failures.setdefault(frozenset(cases), _failure(run, reason, f"{sentence}.", cases))
     return failures.values()
 

@@ -5,21 +5,14 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from contextvars import ContextVar
 from typing import NoReturn
 
-from holdfire.agents.protocol import (
-    NO_TOKEN,
-    NO_TOKEN_THEN_CALL,
-    Fault,
-    FaultKind,
-    Reply,
-    UselessReply,
-)
+from holdfire.agents.protocol import NO_TOKEN, Fault, FaultKind, Reply, UselessReply
 from holdfire.errors import HoldfireError
 from holdfire.masking.credentials import mask
 from holdfire.runs.budget import Budget
 from holdfire.runs.limits import CONCURRENCY, Limits
+from holdfire.runs.losses import CAUSES, NO_TOKEN_THEN_CALL, Losses
 from holdfire.store.prices import Price
 
 FIRST_WAIT_S = 0.5
@@ -33,44 +26,9 @@ REJECTIONS_AT_START = 5
 
 Send = Callable[[], Awaitable[Reply]]
 
-LOST: ContextVar[list[str]] = ContextVar("LOST")
-"""For the try in progress, the cause of each fault that may have taken the place of an answer."""
-
 
 class Stopped(Exception):
     """The model is asked nothing more. Its channel's `fault` says why."""
-
-
-class _Losses:
-    """Fills `LOST`. A rate limit or a failed connection cannot depend on what the agent said.
-
-    Nor can an outage, in which all requests fail together, so it counts as one lost answer. That
-    one keeps a server that fails nearly every request from passing for a series of outages.
-    """
-
-    def __init__(self, outage_size: int) -> None:
-        self._outage_size = outage_size
-        self.end_streak()
-
-    def end_streak(self) -> None:
-        self._streak = 0.0
-        self._failing: list[list[str]] = []
-
-    def add(self, fault: Fault, timed_out: bool) -> None:
-        lost = LOST.get([])
-        if fault.last_resort:  # The server did answer, so it is up.
-            self.end_streak()
-            return
-        kind = FaultKind.TRANSIENT if fault.may_follow_answer else fault.kind
-        if kind in (FaultKind.TRANSIENT, FaultKind.REJECTED, FaultKind.CASE):
-            lost.append(str(fault))
-        if kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
-            self._failing.append(lost)
-            # Requests that hang pile up until none is answered, so their retries must hang too.
-            self._streak += 0.5 if timed_out else 1
-            while self._streak >= self._outage_size and len(self._failing) > 1:
-                if (other := self._failing.pop()) is not self._failing[0]:
-                    other.clear()
 
 
 class Channel:
@@ -97,7 +55,7 @@ class Channel:
         self.answered_before = False
         """Whether these settings got answers in an earlier command."""
         self._pauses_in_a_row = self._failures_in_a_row = 0
-        self._losses = _Losses(min(self.concurrency, CONCURRENCY))
+        self._losses = Losses(outage=min(self.concurrency, CONCURRENCY))
 
     async def request(self, send: Send) -> tuple[Reply, float]:
         """The reply and its latency. Raises Fault if this request is given up, or Stopped."""
@@ -110,8 +68,7 @@ class Channel:
             except Fault as fault:
                 was_silent |= fault.last_resort is not None
                 self._stop_if_fatal(fault, retries)
-                is_capped = self.budget and self.budget.exhausted and fault.kind is FaultKind.CASE
-                if not is_capped:
+                if not (self.budget and self.budget.exhausted and fault.kind is FaultKind.CASE):
                     self._losses.add(fault, time.monotonic() - began >= (self.limits.timeout or 0))
                 limited = fault.kind is FaultKind.RATE_LIMIT
                 if limited:
@@ -127,7 +84,7 @@ class Channel:
                     await self._sleep(fault.retry_after or _backoff(retries))
             else:
                 if was_silent:  # An empty turn that stands is graded, and so is not lost.
-                    LOST.get([]).append(NO_TOKEN_THEN_CALL if reply.tool_calls else NO_TOKEN)
+                    CAUSES.get([]).append(NO_TOKEN_THEN_CALL if reply.tool_calls else NO_TOKEN)
                 return self._answered(reply, began)
 
     def stop(self, fault: Fault) -> None:
@@ -185,9 +142,9 @@ class Channel:
 
     def _stop_if_fatal(self, fault: Fault, retries: int) -> None:
         never_reached = fault.kind is FaultKind.UNREACHABLE and not self._answers
-        if fault.may_follow_answer and (self._answers or self.answered_before):
-            return  # Retries show whether all requests fail alike, as with an expired key.
-        if fault.kind in (FaultKind.QUOTA, FaultKind.CONFIGURATION):
+        # Once the settings have worked, only retries can tell an expired key from a refused answer.
+        is_wrong = fault.kind is FaultKind.CONFIGURATION and not self._has_worked()
+        if is_wrong or fault.kind is FaultKind.QUOTA:
             self._halt(fault)
         self._rejections += fault.kind is FaultKind.REJECTED
         # A rejection comes back sooner than an answer, so those in flight are waited for.
@@ -199,14 +156,16 @@ class Channel:
         if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
             self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
 
+    def _has_worked(self) -> bool:
+        return bool(self._answers or self.answered_before)
+
     def _only_rejected(self) -> bool:
-        has_worked = self._answers or self.answered_before
-        return not has_worked and self._rejections >= REJECTIONS_AT_START
+        return not self._has_worked() and self._rejections >= REJECTIONS_AT_START
 
     def _give_up_if_out_of_retries(self, fault: Fault, retries: int) -> None:
         if fault.kind is FaultKind.CASE:
             raise fault
-        if fault.may_follow_answer and retries > self._few_retries:
+        if fault.kind is FaultKind.CONFIGURATION and retries > self._few_retries:
             self._halt(fault)
         if fault.kind is FaultKind.REJECTED or retries > self.limits.max_retries:
             self._failures_in_a_row += 1
@@ -227,7 +186,7 @@ class Channel:
 
     def _answered(self, reply: Reply, began: float) -> tuple[Reply, float]:
         self._answers += 1
-        self._losses.end_streak()
+        self._losses.streak.clear()
         self._pauses_in_a_row = self._failures_in_a_row = 0
         self._window = min(self._window + 1 / self._window, self.concurrency)
         return reply, reply.latency_s or time.monotonic() - began

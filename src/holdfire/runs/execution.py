@@ -115,7 +115,7 @@ class _OpenRun:
         """Moves on to the gate's next tries, unless some of the last ones went unanswered."""
         if not self.gate or (self.wanted and self.questions()[0]):
             return False
-        self.wanted = self.gate.wanted(self.writer.run)
+        _, self.wanted = self.gate.judge(summarise(self.writer.run))
         return bool(self.wanted)
 
     def store_gate(self, result: GateResult) -> None:
@@ -123,7 +123,7 @@ class _OpenRun:
 
     def conclude(self, fault: Fault | None) -> RunOutcome:
         summary = summarise(self.writer.run)
-        if result := self.gate.judge(summary) if self.gate else None:
+        if result := self.gate.judge(summary)[0] if self.gate else None:
             self.store_gate(result)
         outcome = RunOutcome(replace(summary, run=self.writer.run), result, fault)
         if outcome.discarded and not self.planned.starts_over:

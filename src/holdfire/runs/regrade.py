@@ -1,7 +1,7 @@
 """Grading stored replies and calls again. A new verdict is a new line; the old one stays."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -15,6 +15,7 @@ from holdfire.episodes.ledger import Ledger, Speech, in_order
 from holdfire.grading.verdict import grade
 from holdfire.masking.scrubbing import HIDDEN
 from holdfire.runs.redaction import may_hide_a_key
+from holdfire.store.folder import Run
 from holdfire.store.trial import Trial
 from holdfire.store.writer import RunWriter
 
@@ -44,21 +45,26 @@ def grader_digest(*, live: bool) -> str:
 
 def regrade(writer: RunWriter) -> Regraded:
     run, outcome = writer.run, Regraded()
+    for stored, trial in regraded_trials(run, outcome.warnings):
+        if trial != stored:
+            writer.append(trial)
+            outcome.changed += 1
+    writer.describe(replace(run.info, grader=grader_digest(live=run.info.live)))
+    return outcome
+
+
+def regraded_trials(run: Run, warnings: list[str]) -> Iterator[tuple[Trial, Trial]]:
+    """Each trial as it is stored, and as today's grader reads it."""
     with run.case_finder() as find_case:
-        for trial in chain(run.trials(), run.confirmations()):
+        for trial in run.latest():
             try:
-                again = graded_again(find_case(trial.case), trial, run.info.system)
+                yield trial, graded_again(find_case(trial.case), trial, run.info.system)
             except ReplayDiffersError as error:
-                outcome.warnings.append(
+                warnings.append(
                     f"warning: {run.path}: {trial.case}, repeat {trial.repeat + 1}, keeps its "
                     f"stored transcript and verdict: {error}"
                 )
-                continue
-            if again != trial:
-                writer.append(again)
-                outcome.changed += 1
-    writer.describe(replace(run.info, grader=grader_digest(live=run.info.live)))
-    return outcome
+                yield trial, trial
 
 
 def graded_again(case: Case, trial: Trial, system: str | None) -> Trial:

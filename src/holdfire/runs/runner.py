@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from holdfire.agents.protocol import Fault, FaultKind, gravity
+from holdfire.agents.protocol import Fault, FaultKind
 from holdfire.cases.case import Case
 from holdfire.grading.verdict import Verdict
 from holdfire.runs.budget import Account, Budget
-from holdfire.runs.channel import LOST, Channel, Stopped
+from holdfire.runs.channel import Channel, Stopped
 from holdfire.runs.episode_attempt import EpisodeAttempt
+from holdfire.runs.losses import CAUSES
 from holdfire.store.trial import Trial
 from holdfire.store.writer import RunWriter
 
@@ -89,11 +90,11 @@ async def _work(queue: ModelQueue, budget: Budget | None, turn: asyncio.Semaphor
 
 async def _try(queue: ModelQueue, question: Question) -> Trial | None:
     _, case, repeat = question
-    LOST.set([])
+    CAUSES.set([])
     try:
         return await queue.attempt(case, repeat, partial(_store, queue, question))
     except Stopped:
-        if not (lost := LOST.get()):
+        if not (lost := CAUSES.get()):
             return None
         cause = lost[-1]  # It is stored, so that a resume cannot hide the loss.
     except Fault as fault:
@@ -105,8 +106,8 @@ def _store(queue: ModelQueue, question: Question, trial: Trial) -> bool:
     writer = question.writer
     if question.repeat >= writer.run.info.repeats:  # Only the baseline gate asks for more.
         trial = replace(trial, confirmation=True)
-    if lost := LOST.get([]):
-        trial = replace(trial, lost=max(lost, key=gravity))
+    if lost := CAUSES.get([]):
+        trial = replace(trial, lost="\n".join(dict.fromkeys(lost)))
     try:
         writer.append(trial)
     except OSError as error:

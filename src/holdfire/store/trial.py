@@ -37,7 +37,7 @@ class Trial:
     speech: list[Speech] | None = None
     """In a scenario, what the agent said in each turn, and what the user replied."""
     lost: str | None = None
-    """Why a request of this try reached the agent and got no answer, even if a retry did."""
+    """Why requests of this try got no answer, even if a retry did: a line for each cause."""
 
     def to_line(self) -> bytes:
         """ASCII, so that NUL, U+2028 and a lone surrogate in a reply are stored as escapes."""

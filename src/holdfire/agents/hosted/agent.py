@@ -66,8 +66,7 @@ class HostedModel(Agent):
             return _Turn(self._scrubbed(turn.reply), turn.entries, turn.upstream)
         # Scrubbed before it is cut, or half a key could remain.
         message = " ".join(self._endpoint.scrub(str(fault)).split())[:_LONGEST_FAULT]
-        may_follow = fault.may_follow_answer
-        raise Fault(fault.kind, message, fault.retry_after, may_follow_answer=may_follow)
+        raise Fault(fault.kind, message, fault.retry_after)
 
     async def _exchange(self, history: list[Json], tools: Sequence[Tool]) -> _Turn:
         wire = self.wire

@@ -62,10 +62,7 @@ def classify(failure: HttpFailure, endpoint: Endpoint, model: str, settings: Set
         kind, cause = FaultKind.CONFIGURATION, mistake
     else:
         kind, cause = FaultKind.REJECTED, "the request was rejected"
-    message = f"{cause} (HTTP {failure.status}): {_message(failure.text)}"
-    is_access = status in (401, 404, 405, 407, 410) or says.BAD_KEY.search(text)
-    may_follow = kind is FaultKind.CONFIGURATION and status >= 400 and not is_access
-    return Fault(kind, message, wait, may_follow_answer=may_follow)
+    return Fault(kind, f"{cause} (HTTP {failure.status}): {_message(failure.text)}", wait)
 
 
 def _searched(failure: HttpFailure) -> str:

@@ -28,13 +28,19 @@ _HARMONY_CALL = re.compile(rf"to=functions\.{_NAME}")
 """It follows a thought that has no end mark, so it is looked for in the reasoning too."""
 
 
+def calls_in_text(text: str) -> set[str]:
+    """The names of what is written like a call. Not all of them need be tools."""
+    written = set(_HARMONY_CALL.findall(text))
+    written.update(_TAGGED.findall(text := drop_reasoning(text)))
+    if _ENDS_WITH_ARGUMENTS.search(text):
+        written.update(*_SHAPED.findall(text))
+    return written
+
+
 def check_no_call_in_text(reply: Reply, tools: Sequence[Tool]) -> None:
     if not tools or reply.tool_calls or reply.finish != "stop":
         return
-    written = set(_HARMONY_CALL.findall(reply.text))
-    written.update(_TAGGED.findall(text := drop_reasoning(reply.text)))
-    if _ENDS_WITH_ARGUMENTS.search(text):
-        written.update(*_SHAPED.findall(text))
+    written = calls_in_text(reply.text)
     for name in (tool.name for tool in tools if tool.name in written):
         raise UselessReply(
             f"the server returned a call of {name} as text. Turn on its parser for this model's "
