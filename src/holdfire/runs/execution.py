@@ -137,11 +137,11 @@ async def execute(
     budget = None if max_cost is None else budget_for(plan, max_cost)
     gate_of = gates.for_runs(plan.runs)
     async with AsyncExitStack() as stack:
-        models = {}
+        models, agents = {}, await stack.enter_async_context(AsyncExitStack())
         for group in plan.by_model():
             earlier = [run.earlier for run in group if run.earlier]
             opening = open_model(group[0].entry, limits, plan.case_ids, earlier, plan.server)
-            models[group[0].entry.label] = await stack.enter_async_context(opening)
+            models[group[0].entry.label] = await agents.enter_async_context(opening)
         runs = [
             _OpenRun(planned, open_writer(stack, planned, watcher), gate_of.get(planned.path))
             for planned in plan.runs
@@ -156,6 +156,7 @@ async def execute(
         undecided = runs
         while undecided := [run for run in undecided if run.wants_more()]:
             await asker.ask(undecided)
+        await agents.aclose()  # An agent's last act may leave its answers unfit to be judged.
         results = [run.conclude(models[run.planned.entry.label].channel.fault) for run in runs]
     if budget and budget.exhausted:
         watcher.note(budget.why_stopped)

@@ -8,6 +8,7 @@ import asyncio
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext, suppress
@@ -98,6 +99,8 @@ class PythonAgent(Agent):
         self._target = target
         self._timeout = timeout
         self._idle: asyncio.Queue[_Worker] = asyncio.Queue()
+        self._late = tempfile.NamedTemporaryFile("r")  # noqa: SIM115
+        """A worker writes here the name of a tool that was called after its episode."""
 
     async def start(self) -> None:
         """Make sure that the function can be imported."""
@@ -123,7 +126,8 @@ class PythonAgent(Agent):
                     relaying(call, worker.end) if tools else nullcontext() as relay,
                 ):
                     task = {"messages": list(messages), "tools": list(map(Tool.to_json, tools))}
-                    message = await worker.exchange(task | {"relay": relay and str(relay.address)})
+                    ways = {"relay": relay and str(relay.address), "late": self._late.name}
+                    message = await worker.exchange(task | ways)
             except TimeoutError:
                 cause = f"no answer within the timeout of {self._timeout} s"
                 raise Fault(FaultKind.TRANSIENT, cause) from None
@@ -137,6 +141,12 @@ class PythonAgent(Agent):
     async def aclose(self) -> None:
         idle = [self._idle.get_nowait() for _ in range(self._idle.qsize())]
         await asyncio.gather(*(worker.shut_down() for worker in idle))
+        with self._late:
+            if tool := self._late.read():
+                raise HoldfireError(
+                    f"python:{self._target} called {tool} after it had returned, too late to be "
+                    "graded: wait for background work, and use only the tools of the present call"
+                )
 
     async def _free_worker(self) -> _Worker:
         with suppress(TimeoutError):

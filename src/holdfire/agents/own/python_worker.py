@@ -17,9 +17,11 @@ from holdfire.agents.own.child import exchange
 from holdfire.agents.own.relay import relayed_call
 from holdfire.agents.own.user_code import NotText, awaited, crash, ending_forks, reply_from
 from holdfire.agents.protocol import Fault
-from holdfire.episodes.tools import Tool
+from holdfire.episodes.tools import Tool, ToolResult
 from holdfire.errors import HoldfireError, unknown
 from holdfire.masking.scrubbing import secrets_in_environment
+
+_LAST_TASKS_S = 1
 
 
 def main() -> None:
@@ -39,6 +41,8 @@ def main() -> None:
         outcome: dict[str, str] = {}
         while task := exchange(stream, outcome | {"secrets": secrets_in_environment()}):
             outcome = _serve(function, task, runner)
+        if left := asyncio.all_tasks(runner.get_loop()):  # They may still have a call to make.
+            runner.run(asyncio.wait(left, timeout=_LAST_TASKS_S))
 
 
 def _load(target: str) -> Callable[..., Any]:
@@ -64,7 +68,11 @@ def _load(target: str) -> Callable[..., Any]:
 def _serve(
     function: Callable[..., Any], task: dict[str, Any], runner: asyncio.Runner
 ) -> dict[str, str]:
-    call = partial(relayed_call, task["relay"])
+    def call(name: str, arguments: str) -> ToolResult:
+        if not Path(task["relay"]).exists():
+            Path(task["late"]).write_text(name)
+        return relayed_call(task["relay"], name, arguments)
+
     tools = tool_functions([Tool(**tool) for tool in task["tools"]], call)
     try:
         try:
