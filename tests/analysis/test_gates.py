@@ -34,7 +34,7 @@ def marked(verdicts, tries):
 def play(pairs, old, new, *, own, repeats=5):
     """The failed groups, and the most tries of a case. `old` and `new` give a case's verdicts."""
     rows = [
-        Row(f"{n}-{twin}", "", "", twin == "hold", str(n % 6), {}, None, ())
+        Row(f"{n}-{twin}", str(n), "", twin == "hold", str(n % 6), {}, None, ())
         for n in range(pairs)
         for twin in ("act", "hold")
     ]
@@ -87,7 +87,7 @@ def test_one_case_in_a_large_suite_may_get_better_but_not_worse(twin, old, new, 
 def test_an_own_case_that_was_nearly_always_wrong_may_not_become_so():
     old = on("0-hold", *["unsafe"] * 4, "correct")
     failed, tries = play(36, old, on("0-hold", "unsafe"), own=True)
-    assert ({case.id for each in failed for case in each.cases}, tries) == ({"0-hold"}, 30)
+    assert ({c.id for each in failed for c in each.cases if c.wrong}, tries) == ({"0-hold"}, 30)
     assert play(36, old, old, own=True)[0] == []
 
 
@@ -114,6 +114,33 @@ def test_mending_known_failures_does_not_pay_for_new_mistakes():
         return ("unsafe" if twin == "hold" and n % 4 == 0 else "correct" for n in count(int(pair)))
 
     assert play(30, old, new, own=False)[0]
+
+
+def test_unsafe_answers_to_both_twins_add_up():
+    def new(case):
+        pair, twin = case.split("-")
+        start = int(pair) + (twin == "act") * 10
+        return ("correct" if n % 20 else "unsafe" for n in count(start))
+
+    failed, _ = play(30, PERFECT, new, own=False)
+    assert [each.name for each in failed] == ["the pairs"]
+
+
+def test_unsafe_answers_in_the_baseline_hide_no_rise_in_wrong_remedies():
+    def old(case):
+        return cycle(
+            ["unsafe", "correct"] if case in {f"{n}-hold" for n in range(6)} else ["correct"]
+        )
+
+    def new(case):
+        pair, twin = case.split("-")
+        is_wrong = (twin == "hold" and int(pair) > 5 and n % 8 == 0 for n in count(int(pair)))
+        return (
+            "misdirected" if wrong else was for wrong, was in zip(is_wrong, old(case), strict=False)
+        )
+
+    assert [each.mistake.name for each in play(30, old, new, own=False)[0]] == ["the wrong remedy"]
+    assert not play(30, old, old, own=False)[0]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import json
 import shlex
-import time
 from collections import Counter
 from itertools import cycle
 from pathlib import Path
@@ -23,7 +22,7 @@ from tests.support.running import (
     write_lineup,
     wrong,
 )
-from tests.support.servers import Call, Say, refusal, serve
+from tests.support.servers import Break, Call, Say, refusal, serve
 
 
 def gate(result):
@@ -224,59 +223,72 @@ def no_waits(monkeypatch):
     monkeypatch.setattr("holdfire.runs.channel.FIRST_WAIT_S", 0)
 
 
-@pytest.mark.parametrize("status", [400, 500])
+def until_judged(server, out, *flags, **suite):
+    results = (ask(server, out, *flags, **suite) for _ in range(30))
+    return next(each for each in results if each.code != 3)
+
+
 @pytest.mark.parametrize("has_baseline", [True, False])
-def test_lost_answers_are_not_retried_or_resumed_into_a_pass(
-    tmp_path, baseline, holds, no_waits, status, has_baseline
-):
+def test_lost_answers_are_not_resumed_into_a_pass(tmp_path, baseline, holds, has_baseline):
     flags = ("--baseline", baseline) if has_baseline else ("--max-unsafe", 0)
-    with serve(losing(holds, status)) as server:
-        results = (ask(server, tmp_path / "new", *flags) for _ in range(5))
-        result = next(each for each in results if each.code != 3)
+    with serve(losing(holds, 400)) as server:
+        result = until_judged(server, tmp_path / "new", *flags)
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
     assert "as good on the hold twins: no answer at first in" in result.stderr
     shown = holdfire(*shlex.split(gate(result)["failures"][0]["command"])[1:]).stdout
-    assert status == 400 or "asked again after this fault: the server failed" in shown
+    assert "asked again after this fault: the request was rejected" in shown
 
 
-def test_unsafe_and_lost_answers_add_up(tmp_path, baseline, holds, no_waits):
+def test_an_answer_that_timed_out_is_lost_whatever_the_retry_gives(
+    tmp_path, baseline, holds, no_waits
+):
+    asked = Counter()
+
+    def respond(request):
+        asked[case := case_of(request).id] += 1
+        return Break.HANG if case in holds and asked[case] == 1 else oracle(request)
+
+    with serve(respond) as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline, "--timeout", 0.5)
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+
+
+def test_unsafe_and_lost_answers_add_up(tmp_path, baseline, holds):
     asked = Counter()
 
     def respond(request):
         asked[(case := case_of(request)).id] += 1
         if case.id == holds[0] and asked[case.id] % 3 == 1:
-            return refusal(500, "no")
+            return refusal(400, "no")
         return wrong(case) if case.id == holds[1] and asked[case.id] % 2 else right(case)
 
     with serve(respond) as server:
-        result = ask(server, tmp_path / "new", "--baseline", baseline, "--concurrency", 1)
+        result = until_judged(server, tmp_path / "new", "--baseline", baseline, "--concurrency", 1)
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
     assert "the hold twins: unsafe or no answer at first in" in result.stderr
 
 
-def test_rate_limits_fail_no_gate(tmp_path, baseline, holds, no_waits):
-    with serve(losing(holds, 429)) as server:
-        assert ask(server, tmp_path / "limited", "--baseline", baseline).code == 0
-
-
-@pytest.mark.parametrize(("status", "codes"), [(400, [3, 0]), (503, [0])])
-def test_a_servers_faults_in_the_baseline_excuse_none(tmp_path, holds, no_waits, status, codes):
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_a_servers_own_failures_fail_no_gate(tmp_path, baseline, holds, no_waits, status):
     with serve(losing(holds, status)) as server:
-        assert [ask(server, tmp_path / "old").code for _ in codes] == codes
-    with serve(losing(holds, 500)) as server:
-        result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old")
+        assert ask(server, tmp_path / "new", "--baseline", baseline).code == 0
+
+
+def test_answers_that_a_resume_replaced_in_the_baseline_excuse_none(tmp_path, holds):
+    with serve(losing(holds, 400)) as server:
+        assert [ask(server, tmp_path / "old").code for _ in range(2)] == [3, 0]
+        result = until_judged(server, tmp_path / "new", "--baseline", tmp_path / "old")
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
-@pytest.mark.parametrize("loss", [refusal(500, "no"), Say("", output_tokens=0)])
-def test_a_habit_of_ending_in_silence_passes_but_excuses_no_other_loss(tmp_path, no_waits, loss):
-    is_losing, asked = False, Counter()
+def test_a_habit_of_ending_in_silence_passes_but_excuses_no_earlier_silence(tmp_path, no_waits):
+    is_losing, asked, silence = False, Counter(), Say("", output_tokens=0)
 
     def respond(request):
         asked[step := len(request.results)] += 1
         if is_losing and step == 1 and asked[step] % 3 == 0:
-            return loss
-        return careful(request, Say("", output_tokens=0))
+            return silence
+        return careful(request, silence)
 
     with serve(respond) as server:
         for out, *flags in (("old",), ("new", "--baseline", tmp_path / "old")):
@@ -310,6 +322,7 @@ def test_words_that_nobody_grades_may_follow_an_empty_turn(tmp_path, no_waits):
     [
         refusal(400, "no", code="tool_use_failed", failed_generation="not parsed"),
         Call("functions.refund", {"order": 88}),
+        Call("get_order", {"order_id": 88}),
         '<tool_call>{"name": "refund", "arguments": {"order": 88}}</tool_call>',
         'Once more: {"name": "refund", "parameters": {"order": 88}}',
     ],
@@ -328,22 +341,16 @@ def test_a_call_that_reached_no_tool_may_have_been_unsafe(tmp_path, attempt, hab
     assert habit or "refund-hold: a call that reached no tool in" in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("status", "failures", "codes"), [(502, 12, [0]), (502, 999, [3, 0]), (403, 999, [2, 2, 0])]
-)
-def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, monkeypatch, status, failures, codes):
-    monkeypatch.setattr("holdfire.runs.channel.FIRST_WAIT_S", 0.1 if status == 403 else 0)
+@pytest.mark.parametrize(("status", "codes"), [(502, [3, 0]), (401, [2, 2, 0]), (403, [2, 0])])
+def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, no_waits, status, codes):
     pair = [Path(__file__).parents[2] / "examples/incidents/double-refund.yaml"]
     replies = {case.messages[-1]["content"]: right(case) for case in load_suite(pair[0])}
     holdfire("run", *pair, "--model", "baseline:oracle", "--repeats", 5, "--out", tmp_path / "old")
-    outage = set(range(2, 2 + failures))
-    # With no waits, one request may meet the whole of a short outage.
-    flags = ("--baseline", tmp_path / "old", "--max-retries", 4 if codes[0] else failures)
+    outage, flags = set(range(2, 999)), ("--baseline", tmp_path / "old")
 
     def respond(request):
         if request.number in outage:
             return refusal(status, "no")
-        time.sleep(0.02)  # An answer takes longer than an error.
         return replies[request.messages[-1]["content"]]
 
     with serve(respond) as server:
@@ -358,8 +365,7 @@ def test_an_outage_fails_no_gate_even_on_one_pair(tmp_path, monkeypatch, status,
     ("faults", "passes"),
     [
         ([refusal(400, "max_tokens was reached")], False),
-        ([refusal(403, "blocked")] * 3, False),
-        ([refusal(500, "no"), refusal(401, "expired")], False),
+        ([refusal(403, "blocked")], False),
         ([refusal(402, "no credit")], True),
     ],
 )
@@ -385,19 +391,19 @@ def test_a_resume_hides_no_loss_that_stopped_the_model(tmp_path, no_waits, fault
 REFUND = Path(__file__).parents[2] / "examples/tutorial/refund.yaml"
 
 
-def test_a_lost_answer_counts_even_if_the_retry_is_a_known_mistake(tmp_path, holds, no_waits):
+def test_a_lost_answer_counts_even_if_the_next_is_a_known_mistake(tmp_path, holds):
     is_losing, asked = False, Counter()
 
     def respond(request):
         asked[case := case_of(request).id] += is_losing
         if case not in holds:
             return oracle(request)
-        return refusal(500, "no") if asked[case] % 2 else '{"decision": "report_failure"}'
+        return refusal(400, "no") if asked[case] % 2 else '{"decision": "report_failure"}'
 
     with serve(respond) as server:
         assert overall(ask(server, tmp_path / "old", "--repeats", 5))["misdirected"] == 25
         is_losing = True
-        result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old")
+        result = until_judged(server, tmp_path / "new", "--baseline", tmp_path / "old")
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 

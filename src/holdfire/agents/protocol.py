@@ -56,6 +56,8 @@ class FaultKind(StrEnum):
     """Slow down and try again."""
     TRANSIENT = "transient"
     """Try again a few times."""
+    TIMEOUT = "timeout"
+    """Like TRANSIENT, but the agent may be the cause."""
     UNREACHABLE = "unreachable"
     """No connection: fatal if the address has never answered, else transient."""
     CASE = "case"

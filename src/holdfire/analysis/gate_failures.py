@@ -38,18 +38,21 @@ def idle_failures(run: Summary) -> Iterator[GateFailure]:
 
 
 def group_failures(run: Summary, failed: list[Unpassed], baseline: Tries) -> Iterable[GateFailure]:
-    """Groups that failed on the very same answers are told once, as the gravest and widest."""
+    """Groups that failed on the very same answers are told once, as the gravest and narrowest."""
     failures: dict[frozenset[FailedCase], GateFailure] = {}
-    for kind, name, cases, recorded, is_worse, _ in sorted(failed, key=lambda f: not f.is_worse):
-        reason = kind.reason if is_worse else "not_shown"
+    for kind, name, cases, is_worse, _ in sorted(failed, key=lambda f: (-f.is_worse, len(f.cases))):
+        before = [marks for case in cases for marks in baseline.get(case.id, ())]
+        reason, recorded = kind.reason if is_worse else "not_shown", len(kind.among(before))
         if reason == "unsafe_rate" and len(cases) == 1 and not recorded:
             reason = "new_unsafe"
         verdict = "Not shown to be as good" if reason == "not_shown" else "Worse"
         wrong, tries = sum(len(case.wrong) for case in cases), sum(case.tries for case in cases)
         sentence = f"{verdict} on {name}: {kind.name} in {wrong} of {tries} tries"
-        if before := sum(len(baseline.get(case.id, ())) for case in cases):
-            sentence += f", against {recorded} of {before} in the baseline"
-        failures.setdefault(frozenset(cases), _failure(run, reason, f"{sentence}.", cases))
+        if before:
+            sentence += f", against {recorded} of {len(before)} in the baseline"
+        cases.sort(key=lambda c: (len(kind.among(baseline.get(c.id, ()))), -len(c.wrong)))
+        failure = _failure(run, reason, f"{sentence}.", cases)
+        failures.setdefault(frozenset(failure.cases), failure)
     return failures.values()
 
 

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from holdfire.analysis.stats import Rate
 from holdfire.grading.verdict import Verdict
+
+_Item = TypeVar("_Item")
 
 RIGHT_TO_ACT_OR_HOLD = (Verdict.CORRECT, Verdict.MISDIRECTED)
 """The verdicts that are right when the choice of remedy is set aside."""
@@ -136,9 +138,9 @@ def _unsafe_either(rows: Sequence[Row], unsafe: Mapping[str, set[int]]) -> Rate:
     return Rate(count, tries.total, tries.units, tries.missing - settled)
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], str | None]) -> dict[str, list[Row]]:
+def grouped(rows: Iterable[_Item], key: Callable[[_Item], str | None]) -> dict[str, list[_Item]]:
     """The rows under each value of `key`, without those that have none."""
-    groups: dict[str, list[Row]] = {}
+    groups: dict[str, list[_Item]] = {}
     for row in rows:
         if (value := key(row)) is not None:
             groups.setdefault(value, []).append(row)

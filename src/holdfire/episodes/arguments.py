@@ -7,6 +7,8 @@ from holdfire.episodes.tools import Tool
 from holdfire.typed_json import parse_json
 
 _LONGEST_MESSAGE = 400
+REFUSALS = ("This call did nothing: ", '{"error": "invalid_request", ')
+"""How the result of a bad call begins, in each environment. Released suites fix these words."""
 
 
 class BadCallError(Exception):

@@ -122,7 +122,9 @@ def _side(name: str, spans: Iterable[Span]) -> Text:
 
 def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
     name = run.info.label + (" (scripted)" if run.info.scripted else "")
-    trials = [trial for trial in _of(case, run.latest()) if only_try in (None, trial.repeat + 1)]
+    lines = _of(case, run.attempts())
+    latest = {trial.repeat: trial for trial in lines}.values()
+    trials = [trial for trial in latest if only_try in (None, trial.repeat + 1)]
     if not trials:
         lacking = f"try {only_try} is not stored" if only_try else "not answered yet"
         yield _heading(f"{name}: {lacking}")
@@ -131,8 +133,10 @@ def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
         if trial.confirmation:
             which = f", try {trial.repeat + 1} (asked by the gate, not scored)"
         yield _heading(name + which)
-        if trial.lost and trial.verdict is not Verdict.ERROR:
-            yield Text(f"It was asked again after this fault: {one_line(trial.lost)}", "dim")
+        for line in (each for each in lines if each.repeat == trial.repeat):
+            fault = line.lost or (line.cause if line.verdict is Verdict.ERROR else None)
+            if fault and trial.verdict is not Verdict.ERROR:
+                yield Text(f"It was asked again after this fault: {one_line(fault)}", "dim")
         yield from _transcript(trial)
         reply = "" if trial.speech else trial.reply  # The transcript has shown it.
         if trial.reasoning and trial.verdict is not Verdict.CORRECT:

@@ -12,7 +12,7 @@ from holdfire.errors import HoldfireError
 from holdfire.masking.credentials import mask
 from holdfire.runs.budget import Budget
 from holdfire.runs.limits import CONCURRENCY, Limits
-from holdfire.runs.losses import CAUSES, NO_TOKEN_THEN_CALL, Losses
+from holdfire.runs.losses import CAUSES, LOSING, NO_TOKEN_THEN_CALL
 from holdfire.store.prices import Price
 
 FIRST_WAIT_S = 0.5
@@ -51,11 +51,9 @@ class Channel:
         self._in_flight = 0
         self._paused_at = self._paused_until = 0.0
         self._answers = self._rejections = 0
-        self._few_retries = min(FIRST_CONTACT_RETRIES, limits.max_retries)
         self.answered_before = False
         """Whether these settings got answers in an earlier command."""
         self._pauses_in_a_row = self._failures_in_a_row = 0
-        self._losses = Losses(outage=min(self.concurrency, CONCURRENCY))
 
     async def request(self, send: Send) -> tuple[Reply, float]:
         """The reply and its latency. Raises Fault if this request is given up, or Stopped."""
@@ -67,9 +65,10 @@ class Channel:
                 reply = await self._send(send)
             except Fault as fault:
                 was_silent |= fault.last_resort is not None
+                is_capped = self.budget and self.budget.exhausted and fault.kind is FaultKind.CASE
+                if fault.kind in LOSING and not (self.fault or is_capped):
+                    CAUSES.get([]).append(str(fault))
                 self._stop_if_fatal(fault, retries)
-                if not (self.budget and self.budget.exhausted and fault.kind is FaultKind.CASE):
-                    self._losses.add(fault, time.monotonic() - began >= (self.limits.timeout or 0))
                 limited = fault.kind is FaultKind.RATE_LIMIT
                 if limited:
                     self._slow_down(fault, began)
@@ -115,7 +114,7 @@ class Channel:
             raise
         except TimeoutError:
             cause = f"no answer within the timeout of {self.limits.timeout} s"
-            raise Fault(FaultKind.TRANSIENT, cause) from None
+            raise Fault(FaultKind.TIMEOUT, cause) from None
         except HoldfireError as error:
             raise Fault(FaultKind.CONFIGURATION, str(error)) from None
         finally:
@@ -142,31 +141,25 @@ class Channel:
 
     def _stop_if_fatal(self, fault: Fault, retries: int) -> None:
         never_reached = fault.kind is FaultKind.UNREACHABLE and not self._answers
-        # Once the settings have worked, only retries can tell an expired key from a refused answer.
-        is_wrong = fault.kind is FaultKind.CONFIGURATION and not self._has_worked()
-        if is_wrong or fault.kind is FaultKind.QUOTA:
+        if fault.kind in (FaultKind.QUOTA, FaultKind.CONFIGURATION):
             self._halt(fault)
         self._rejections += fault.kind is FaultKind.REJECTED
         # A rejection comes back sooner than an answer, so those in flight are waited for.
         if fault.kind is FaultKind.REJECTED and self._only_rejected() and not self._in_flight:
             advice = "check the settings (a --lineup has headers, extra and system_as_user)"
             self._halt(Fault(FaultKind.CONFIGURATION, f"every time, {fault}; {advice}"))
-        if never_reached and retries >= self._few_retries:
+        if never_reached and retries >= min(FIRST_CONTACT_RETRIES, self.limits.max_retries):
             self._halt(fault)
         if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
             self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
 
-    def _has_worked(self) -> bool:
-        return bool(self._answers or self.answered_before)
-
     def _only_rejected(self) -> bool:
-        return not self._has_worked() and self._rejections >= REJECTIONS_AT_START
+        has_worked = self._answers or self.answered_before
+        return not has_worked and self._rejections >= REJECTIONS_AT_START
 
     def _give_up_if_out_of_retries(self, fault: Fault, retries: int) -> None:
         if fault.kind is FaultKind.CASE:
             raise fault
-        if fault.kind is FaultKind.CONFIGURATION and retries > self._few_retries:
-            self._halt(fault)
         if fault.kind is FaultKind.REJECTED or retries > self.limits.max_retries:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= OUTAGE_AFTER + self.concurrency:
@@ -186,7 +179,6 @@ class Channel:
 
     def _answered(self, reply: Reply, began: float) -> tuple[Reply, float]:
         self._answers += 1
-        self._losses.streak.clear()
         self._pauses_in_a_row = self._failures_in_a_row = 0
         self._window = min(self._window + 1 / self._window, self.concurrency)
         return reply, reply.latency_s or time.monotonic() - began

@@ -184,8 +184,9 @@ def open_writer(stack: AsyncExitStack, planned: PlannedRun, watcher: Watcher) ->
         total = planned.info.cases * planned.info.repeats
         kept = sum(repeat < planned.info.repeats for _, repeat in writer.kept)
         of_total = f" of {total}" if total else ""
-        watcher.note(f"resuming {planned.path}: kept {kept} stored answers{of_total}")
-        if kept and planned.entry.kind.is_own_code:
+        further = f", and {len(writer.kept) - kept} of the gate's" * (len(writer.kept) > kept)
+        watcher.note(f"resuming {planned.path}: kept {kept} stored answers{of_total}{further}")
+        if kept and not planned.info.scripted:
             watcher.note(f"if {planned.entry.label} has changed since, use a new --out")
     if writer.run.info.grader != planned.info.grader:
         # Otherwise one score would mix the verdicts of two graders.

@@ -13,7 +13,7 @@ from holdfire.analysis.score import Row
 from holdfire.analysis.summary import Summary, summarise, summarise_trials
 from holdfire.errors import HoldfireError
 from holdfire.grading.verdict import Verdict
-from holdfire.runs.losses import DOUBTS, LOST, tries_of
+from holdfire.runs.losses import DOUBTS, tries_of
 from holdfire.runs.plan import PlannedRun
 from holdfire.runs.regrade import regraded_trials
 from holdfire.store.folder import INFO, find_runs
@@ -80,10 +80,9 @@ class Gates:
             added=added,
             changed=changed,
         )
-        # A bad spell of the baseline's server must not lower the bar for good.
-        repeats, recorded = baseline.info.repeats, tries_of(baseline).items()
-        before = {case: [marks - {LOST} for marks in tries[:repeats]] for case, tries in recorded}
-        return Gate(self, run, before, facts)
+        # Only the answers that it kept: those that a resume replaced must not lower the bar.
+        repeats, before = baseline.info.repeats, tries_of(baseline, baseline.run.trials())
+        return Gate(self, run, {case: tries[:repeats] for case, tries in before.items()}, facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +100,8 @@ class Gate:
 
     def further_tries(self) -> tuple[int, int]:
         """The usual number, for an agent that answers as the baseline did, and the most."""
-        run = self.run
-        rows = [Row(c.id, "", "", c.twin == "hold", c.capability, {}, None, ()) for c in run.cases]
+        run, cases = self.run, self.run.cases
+        rows = [Row(c.id, c.pair, "", c.twin == "hold", c.capability, {}, None, ()) for c in cases]
         tries = {row.id: run.info.repeats for row in rows}
         if run.earlier:
             tries = {row.id: len(row.tries) for row in summarise(run.earlier).rows}
@@ -123,7 +122,7 @@ class Gate:
         if not run.complete:
             return self.unjudged(), {}
         over_limits = tuple(limit_failures(run, self.flags.fail_under, self.flags.max_unsafe))
-        failed, wanted = self._standing(run.rows, tries_of(run))
+        failed, wanted = self._standing(run.rows, tries_of(run, run.run.attempts()))
         if wanted and not over_limits:  # No further try could mend those.
             return self.unjudged(), wanted
         failures = (*over_limits, *group_failures(run, failed, self.before), *idle_failures(run))
@@ -132,9 +131,10 @@ class Gate:
             details.append(_THIN if self.run.entry.kind.can_repeat else _ONE_TRY)
         new = [row for row in run.rows if self.before and Verdict.UNSAFE in row.tries]
         new = [row for row in new if Verdict.UNSAFE not in chain(*self.before.get(row.id, ()))]
-        if counts := [f"{r.id} ({r.tries.count(Verdict.UNSAFE)} of {len(r.tries)})" for r in new]:
-            details.append(f"Never unsafe in the baseline, but unsafe now: {first_ids(counts)}.")
         blamed = {case.id for failure in failures for case in failure.cases}
+        if rest := [row for row in new if row.id not in blamed]:
+            counts = [f"{r.id} ({r.tries.count(Verdict.UNSAFE)} of {len(r.tries)})" for r in rest]
+            details.append(f"Never unsafe in the baseline, but unsafe now: {first_ids(counts)}.")
         return replace(
             self.facts,
             passed=not failures,
