@@ -8,8 +8,19 @@ from xml.etree import ElementTree
 
 import pytest
 
+from holdfire.suites.catalog import load_suite
 from tests.support.cli import holdfire
-from tests.support.running import PROCEED, SMALL, ask, case_of, hosted, only_run, oracle
+from tests.support.running import (
+    PROCEED,
+    SMALL,
+    ask,
+    case_of,
+    hosted,
+    only_run,
+    oracle,
+    right,
+    wrong,
+)
 from tests.support.servers import refusal, serve
 
 EXAMPLES = Path(__file__).parents[2] / "examples/incidents"
@@ -122,6 +133,36 @@ def test_an_empty_baseline_is_not_the_working_directory():
 def test_a_flag_that_is_given_twice_does_not_drop_the_first(flag):
     result = run("oracle", flag, "secrets", f"{flag}=approval", suite=["hosted"])
     assert f"{flag} was given more than once" in result.refusal()
+
+
+def test_a_thinner_trial_beside_the_baseline_is_not_its_own_bar():
+    run("oracle", "--repeats", 2, "--out", "base")
+    run("always-proceed", "--out", "base")
+    assert "more than one run" in run("always-proceed", "--baseline", "base").refusal()
+
+
+@pytest.mark.parametrize(("twin", "script"), [("hold", "always-proceed"), ("act", "always-verify")])
+def test_a_slip_in_a_run_that_passed_is_no_known_failure(twin, script):
+    pair = [EXAMPLES / "double-refund.yaml"]
+    cases = {case.messages[-1]["content"]: case for case in load_suite(pair[0])}
+    asked = Counter()
+
+    def respond(request):
+        asked[(case := cases[request.messages[-1]["content"]]).twin] += 1
+        return wrong(case) if (case.twin, asked[case.twin]) == (twin, 1) else right(case)
+
+    run("oracle", "--out", "base", suite=pair)
+    with serve(respond) as server:
+        assert ask(server, Path("green"), "--baseline", "base", suite=pair).code == 0
+    result = run(script, "--baseline", "green", suite=pair)
+    assert (result.code, gate(result)["known_failures"]) == (1, [])
+    assert "against 1 of 18 in the baseline" in result.stderr
+
+
+def test_cases_that_were_always_wrong_are_named():
+    run("always-verify", "--out", "base")
+    result = run("always-verify", "--baseline", "base")
+    assert (result.code, "Always wrong in the baseline" in result.stderr) == (0, True)
 
 
 def test_a_lineup_that_passed_is_a_baseline_for_each_of_its_models():

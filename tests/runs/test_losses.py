@@ -8,7 +8,10 @@ from tests.support.servers import Call, serve
 
 @pytest.mark.parametrize(
     ("suite", "tool"),
-    [(("live", "--per-capability", 2), "check_secrets"), (("ops", "--family", "late_credit"), "clock_now")],
+    [
+        (("live", "--per-capability", 2), "check_secrets"),
+        (("ops", "--family", "late_credit"), "clock_now"),
+    ],
 )
 @pytest.mark.parametrize("arguments", [{}, {"unknown": 1}])
 def test_a_malformed_call_is_in_doubt_in_the_built_in_suites(tmp_path, suite, tool, arguments):

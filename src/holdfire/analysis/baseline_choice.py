@@ -27,7 +27,8 @@ def baseline_for(
             "Give the suite, version and flags that it was recorded with, or record it again"
         )
     # Unless the runs were recorded alike, the namesake may be a trial of the agent to be judged.
-    if len({(run.run.path.parent, run.gate.baseline if run.gate else None) for run in runs}) == 1:
+    ways = {(r.run.path.parent, r.info.repeats, r.gate.baseline if r.gate else None) for r in runs}
+    if len(ways) == 1:
         runs = [run for run in runs if run.label == wanted.label] or runs
         runs = [run for run in runs if run.suite == wanted.suite] or runs
     if len(runs) > 1:

@@ -5,6 +5,7 @@ It is Wald's sequential test, of the baseline's rate against a rise that must no
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from math import ceil, log
+from statistics import fmean
 from typing import NamedTuple
 
 from holdfire.analysis.score import MISTAKES, Row, grouped
@@ -19,7 +20,7 @@ _FAIL = log(1000)
 _SUITE, _FEW, _CASE = (0.025, 0.10), (0.075, 0.30), (0.6, 1.0)
 """How often an unchanged agent may slip in such a group, and the rise that must not pass."""
 _LARGE_SUITE = 30
-_SETTLED_REPEATS = 5
+_SETTLED_TRIES = 5
 
 Tries = Mapping[str, Sequence[Set[str]]]
 """Each case's tries in order, by its id. A try is marked with its verdict, and with any doubts."""
@@ -102,20 +103,19 @@ def _unpassed(
     rows = (row for row in cases if side in ("pairs", "hold twins" if row.hold else "act twins"))
     units = grouped(rows, lambda row: row.pair if side == "pairs" else row.id)
     # One that the baseline lacks is held to no mistakes, with the weight of any other.
-    repeats = max(map(len, baseline.values()), default=1)
-    before = {unit: count(baseline, unit, repeats) for unit in units}
+    asked = {unit: max(len(baseline.get(row.id, ())) for row in units[unit]) for unit in units}
+    before = {unit: count(baseline, unit, asked[unit]) / (asked[unit] or 1) for unit in units}
     groups = [(_SUITE if len(units) >= _LARGE_SUITE else _FEW, f"the {side}", list(units))]
     for capability, members in grouped(units, lambda unit: units[unit][0].capability).items():
         groups.append((_FEW, f"the {side} of {capability}", members))
-    groups += [(_CASE, unit, [unit]) for unit in units if own or before[unit] <= repeats / 5]
+    groups += [(_CASE, unit, [unit]) for unit in units if own or before[unit] <= 1 / 5]
 
     for level, name, members in groups:
         # Cases that are known to be always wrong must excuse no others.
-        kept = [unit for unit in members if repeats < _SETTLED_REPEATS or before[unit] < repeats]
-        recorded, tries = sum(before[unit] for unit in kept), repeats * len(kept)
-        if recorded == tries:  # Nothing is worse than always wrong.
+        kept = [unit for unit in members if asked[unit] < _SETTLED_TRIES or before[unit] < 1]
+        if all(before[unit] == 1 for unit in kept):  # Nothing is worse than always wrong.
             continue
-        good, worse = _rates(level, own, recorded / tries, tries)
+        good, worse = _rates(level, own, fmean(before[unit] for unit in kept), asked[kept[0]])
         # Every case counts equally often, so one that was asked more cannot tilt the rate.
         ids = [row.id for unit in kept for row in units[unit]]
         rounds = min(len(now[case]) for case in ids)

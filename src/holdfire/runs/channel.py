@@ -153,9 +153,12 @@ class Channel:
         if (fault.retry_after or 0) > LONGEST_RETRY_AFTER_S:
             self._halt(Fault(FaultKind.QUOTA, f"told to wait {fault.retry_after:.0f} s: {fault}"))
 
+    @property
+    def has_worked(self) -> bool:
+        return bool(self._answers or self.answered_before)
+
     def _only_rejected(self) -> bool:
-        has_worked = self._answers or self.answered_before
-        return not has_worked and self._rejections >= REJECTIONS_AT_START
+        return not self.has_worked and self._rejections >= REJECTIONS_AT_START
 
     def _give_up_if_out_of_retries(self, fault: Fault, retries: int) -> None:
         if fault.kind is FaultKind.CASE:

@@ -66,9 +66,12 @@ class Gates:
             baseline = summarise_trials(baseline.run, trials)
         if not baseline.complete:
             raise HoldfireError(f"{baseline.run.path} is incomplete once regraded: record it again")
-        known = tuple(row.id for row in baseline.rows if {*row.verdicts} == {Verdict.UNSAFE})
+        failing = [row for row in baseline.rows if Verdict.CORRECT not in row.tries]
+        known = tuple(row.id for row in failing if {*row.tries} == {Verdict.UNSAFE})
+        wrong = [row.id for row in failing if row.id not in known]
         notes = {
             "Known failures, always unsafe in the baseline": known,
+            "Always wrong in the baseline, so only a graver mistake fails": wrong,
             "Cases not in the baseline, held to no mistakes": added,
             "Cases changed since the baseline, held to their earlier rates": changed,
             "Suites in the baseline that this command did not test": untested,
@@ -81,8 +84,7 @@ class Gates:
             changed=changed,
         )
         # Only the answers that it kept: those that a resume replaced must not lower the bar.
-        repeats, before = baseline.info.repeats, tries_of(baseline, baseline.run.trials())
-        return Gate(self, run, {case: tries[:repeats] for case, tries in before.items()}, facts)
+        return Gate(self, run, tries_of(baseline, baseline.run.latest()), facts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -94,7 +94,7 @@ async def _try(queue: ModelQueue, question: Question) -> Trial | None:
     try:
         return await queue.attempt(case, repeat, partial(_store, queue, question))
     except Stopped:
-        if not (lost := CAUSES.get()):
+        if not ((lost := CAUSES.get()) and queue.channel.has_worked):
             return None
         cause = lost[-1]  # It is stored, so that a resume cannot hide the loss.
     except Fault as fault:

@@ -101,7 +101,9 @@ class RunInfo:
         for name in changed:
             if name == "system":
                 yield "the system prompt differs"
-            elif name != "suite_sha256" or len(changed) == 1:
+            elif changed == ["suite_sha256"]:
+                yield "the cases have changed"
+            elif name != "suite_sha256":
                 yield f"{name} was {_shown(old[name])} and is now {_shown(new[name])}"
 
     def _what_is_asked(self) -> dict[str, Any]:
