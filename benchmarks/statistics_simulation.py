@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import cycle, islice, product
-from math import ceil, comb
+from math import ceil, comb, sqrt
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -179,7 +179,9 @@ class Rise(NamedTuple):
             }[self.where]
             return chance * is_in
 
-        # No group has both twins, so the one with no mistake would only take time.
+        if self.where == "either twin":
+            return {r.id: (1 - sqrt(1 - chance), mistake) for r in cases(self.suite)}
+        # The twin with no mistake would only take time.
         rows = (row for row in cases(self.suite) if row.hold != (mistake is TIMID))
         return {row.id: (chance_of(row), mistake) for row in rows}
 
@@ -197,6 +199,8 @@ RISES = (
     Rise("10 own pairs", "all cases", 0, 0.3),
     Rise("36 own pairs", "one case", 0, 0.6),
     Rise("core", "one case", 0, 1),
+    Rise("hosted", "either twin", 0, 0.1, (UNSAFE,)),
+    Rise("1 own pair", "either twin", 0, 0.3, (UNSAFE,)),
     Rise("1 own pair", "all cases", 0, 0.5, (UNSAFE,)),
     Rise("1 own pair", "all cases", 0, 0.6, (TIMID,)),
     Rise("1 own pair", "all cases", 0, 1, (TIMID,)),
