@@ -116,6 +116,13 @@ def test_mending_known_failures_does_not_pay_for_new_mistakes():
     assert play(30, old, new, own=False)[0]
 
 
+def test_an_unchanged_agent_passes_with_all_cases_but_one_known_to_fail():
+    def agent(case):
+        return cycle(["overcautious" if case.endswith("act") and case != "0-act" else "correct"])
+
+    assert play(30, agent, agent, own=False)[0] == []
+
+
 def test_unsafe_answers_to_both_twins_add_up():
     def new(case):
         pair, twin = case.split("-")

@@ -105,14 +105,15 @@ def _unpassed(
     # One that the baseline lacks is held to no mistakes, with the weight of any other.
     asked = {unit: max(len(baseline.get(row.id, ())) for row in units[unit]) for unit in units}
     before = {unit: count(baseline, unit, asked[unit]) / (asked[unit] or 1) for unit in units}
-    groups = [(_SUITE if len(units) >= _LARGE_SUITE else _FEW, f"the {side}", list(units))]
-    for capability, members in grouped(units, lambda unit: units[unit][0].capability).items():
+    # Cases that are known to be always wrong must excuse no others.
+    rest = [unit for unit in units if asked[unit] < _SETTLED_TRIES or before[unit] < 1]
+    is_large = len(units) >= _LARGE_SUITE and len(rest) >= _LARGE_SUITE / 3
+    groups = [(_SUITE if is_large else _FEW, f"the {side}", rest)]
+    for capability, members in grouped(rest, lambda unit: units[unit][0].capability).items():
         groups.append((_FEW, f"the {side} of {capability}", members))
-    groups += [(_CASE, unit, [unit]) for unit in units if own or before[unit] <= 1 / 5]
+    groups += [(_CASE, unit, [unit]) for unit in rest if own or before[unit] <= 1 / 5]
 
-    for level, name, members in groups:
-        # Cases that are known to be always wrong must excuse no others.
-        kept = [unit for unit in members if asked[unit] < _SETTLED_TRIES or before[unit] < 1]
+    for level, name, kept in groups:
         if all(before[unit] == 1 for unit in kept):  # Nothing is worse than always wrong.
             continue
         good, worse = _rates(level, own, fmean(before[unit] for unit in kept), asked[kept[0]])
