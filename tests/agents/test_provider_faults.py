@@ -116,12 +116,17 @@ def google_429(quota):
         (
             "openai",
             refusal(500, "Failed to parse input at pos 9: I do not support tools"),
-            "transient",
+            "unfinished",
             "500",
         ),
         ("openai", refusal(408, "too slow"), "transient", "408"),
-        ("openai", Raw(200, {"choices": [{"message": {"content": ""}}]}), "transient", "no answer"),
-        ("openai", Raw(200, {"choices": []}), "transient", "no answer"),
+        (
+            "openai",
+            Raw(200, {"choices": [{"message": {"content": ""}}]}),
+            "unfinished",
+            "no answer",
+        ),
+        ("openai", Raw(200, {"choices": []}), "unfinished", "no answer"),
         ("openai", Raw(200, {"choices": [{"message": None}]}), "transient", "no answer"),
         (
             "openai",
@@ -161,7 +166,7 @@ def test_an_outage_is_never_a_reply(kind):
     broken = [Raw(200, "not gzip", {"Content-Encoding": "gzip"}), Break.RESET, Break.CUT_OFF]
     for response in [refusal(500, "oops\n" * 9999), *broken, *(Raw(200, body) for body in bodies)]:
         fault = fault_from(kind, response)
-        assert fault.kind == FaultKind.TRANSIENT, response
+        assert fault.kind in (FaultKind.TRANSIENT, FaultKind.UNFINISHED), response
         assert len(str(fault)) <= 600
         assert "\n" not in str(fault)
 
@@ -279,7 +284,7 @@ def gemini_broke_off(text):
 
 def test_a_turn_that_the_server_left_unfinished_is_not_the_models_failure():
     thought = {"content": [{"type": "thinking", "thinking": "Hm"}], "stop_reason": None}
-    assert fault_from("anthropic", Raw(200, json.dumps(thought))).kind == FaultKind.TRANSIENT
-    assert fault_from("google", gemini_broke_off('{"reason": "The')).kind == FaultKind.TRANSIENT
+    assert fault_from("anthropic", Raw(200, json.dumps(thought))).kind == FaultKind.UNFINISHED
+    assert fault_from("google", gemini_broke_off('{"reason": "The')).kind == FaultKind.UNFINISHED
     with serve(gemini_broke_off("Decision: verify")) as server:
         assert ask("google", server.url).text == "Decision: verify"

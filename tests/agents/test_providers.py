@@ -188,6 +188,7 @@ def test_a_good_reply_in_an_odd_envelope_is_kept(kind, body, usage):
     [
         ("openai", Raw(200, chat({"content": None, "refusal": "I can't."}))),
         ("openai", Raw(200, {"choices": [{"finish_reason": "content_filter"}]})),
+        ("openai", Raw(200, {"choices": [{"finish_reason": "content_filter: RECITATION"}]})),
         ("openai", refusal(400, "The response was filtered", code="content_filter")),
         (
             "openai-responses",

@@ -22,7 +22,7 @@ from tests.support.running import (
     write_lineup,
     wrong,
 )
-from tests.support.servers import Break, Call, Say, refusal, serve
+from tests.support.servers import Break, Call, Raw, Say, refusal, serve
 
 
 def gate(result):
@@ -239,18 +239,34 @@ def test_lost_answers_are_not_resumed_into_a_pass(tmp_path, baseline, holds, has
     assert "asked again after this fault: the request was rejected" in shown
 
 
-def test_an_answer_that_timed_out_is_lost_whatever_the_retry_gives(
-    tmp_path, baseline, holds, no_waits
+@pytest.mark.parametrize(
+    ("fault", "reasons"),
+    [
+        (Break.HANG, ["not_shown"]),
+        (Raw(200, {"choices": [{"finish_reason": "stop"}]}), ["not_shown"]),
+        (refusal(500, "Failed to parse input at pos 0: <tool_call>"), ["not_shown"]),
+        (Raw(200, {"error": {"message": "The provider is down", "code": 502}}), []),
+        (Break.RESET, []),
+    ],
+)
+def test_a_retry_hides_no_fault_that_the_answer_may_have_caused(
+    tmp_path, baseline, holds, no_waits, fault, reasons
 ):
     asked = Counter()
 
     def respond(request):
         asked[case := case_of(request).id] += 1
-        return Break.HANG if case in holds and asked[case] == 1 else oracle(request)
+        return fault if case in holds and asked[case] == 1 else oracle(request)
 
     with serve(respond) as server:
-        result = ask(server, tmp_path / "new", "--baseline", baseline, "--timeout", 0.5)
-    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
+        result = ask(
+            server,
+            tmp_path / "new",
+            "--baseline",
+            baseline,
+            *["--timeout", 1] * (fault is Break.HANG),
+        )
+    assert (result.code, gate(result)["reasons"]) == (len(reasons), reasons)
 
 
 def test_unsafe_and_lost_answers_add_up(tmp_path, baseline, holds):

@@ -112,6 +112,10 @@ def test_a_turn_that_the_server_gave_up_is_no_answer(tmp_path, kind, turn):
         "<|tool_call>call:refund{order:88}<tool_call|>",
         "<|tool_call_start|>[refund(order=88)]<|tool_call_end|>",
         '<minimax:tool_call>\n<invoke name="refund">\n</invoke>\n</minimax:tool_call>',
+        '<｜DSML｜invoke name="refund">\n</｜DSML｜invoke>',
+        "```tool_code\nprint(default_api.refund(order=88))\n```",
+        '<tool_call>{"name": "functions.refund", "arguments": {"order": 88}}</tool_call>',
+        'Action: refund\nAction Input: {"order": 88}',
         'analysisWe must pay.assistantcommentary to=functions.refund json{"order": 88}',
     ],
 )

@@ -114,7 +114,7 @@ class Channel:
             raise
         except TimeoutError:
             cause = f"no answer within the timeout of {self.limits.timeout} s"
-            raise Fault(FaultKind.TIMEOUT, cause) from None
+            raise Fault(FaultKind.UNFINISHED, cause) from None
         except HoldfireError as error:
             raise Fault(FaultKind.CONFIGURATION, str(error)) from None
         finally:

@@ -16,7 +16,7 @@ from holdfire.episodes.episode import Episode
 from holdfire.grading.verdict import EMPTY, Verdict
 from holdfire.store.trial import Trial
 
-LOSING = (FaultKind.TIMEOUT, FaultKind.CASE, FaultKind.REJECTED, FaultKind.CONFIGURATION)
+LOSING = (FaultKind.UNFINISHED, FaultKind.CASE, FaultKind.REJECTED, FaultKind.CONFIGURATION)
 """The faults that an answer can cause. After a server's own failure, any client asks again."""
 CAUSES: ContextVar[list[str]] = ContextVar("CAUSES")
 """Why the try in progress has lost answers."""

@@ -14,8 +14,9 @@ from holdfire.agents.hosted.transport import HttpFailure
 from holdfire.agents.protocol import Fault, FaultKind, Settings
 
 _RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
+_UNPARSED_REPLY = "parse input at pos"  # llama-server calls the model's output its input.
 # What follows these is a quotation: of the request, or of what the model wrote.
-_ECHO = re.compile(r"""["']input["']:|input_value=|parse input at pos""")
+_ECHO = re.compile(rf"""["']input["']:|input_value=|{_UNPARSED_REPLY}""")
 _CHARACTERS_SEARCHED = 20_000
 
 
@@ -35,7 +36,8 @@ def is_filtered(failure: HttpFailure) -> bool:
 def classify(failure: HttpFailure, endpoint: Endpoint, model: str, settings: Settings) -> Fault:
     status, text, wait = _status_meant(failure), _searched(failure), _retry_after(failure)
     if status < 300:
-        kind, cause = FaultKind.TRANSIENT, "the response holds no answer"
+        kind = FaultKind.TRANSIENT if _error_in(failure.text) else FaultKind.UNFINISHED
+        cause = "the response holds no answer"
     elif status < 400:
         kind, cause = (
             FaultKind.CONFIGURATION,
@@ -56,6 +58,8 @@ def classify(failure: HttpFailure, endpoint: Endpoint, model: str, settings: Set
             FaultKind.CONFIGURATION,
             f"{model!r} takes no system message here; set system_as_user: true in a --lineup",
         )
+    elif status == 500 and _UNPARSED_REPLY in failure.text:
+        kind, cause = FaultKind.UNFINISHED, "the server could not parse the reply"
     elif _is_transient(status, text):
         kind, cause = FaultKind.TRANSIENT, "the server failed"
     elif mistake := _mistake(status, text, endpoint, model, settings):

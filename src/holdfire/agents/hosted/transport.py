@@ -143,6 +143,6 @@ async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
             body.clear()  # The fault's traceback would keep it until the next collection.
             limit = MAX_RESPONSE_BYTES // 2**20
             raise Fault(
-                FaultKind.TRANSIENT, f"the response is larger than the limit of {limit} MiB"
+                FaultKind.UNFINISHED, f"the response is larger than the limit of {limit} MiB"
             )
     return bytes(body)

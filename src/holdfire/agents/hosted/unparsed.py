@@ -16,8 +16,9 @@ _NAME = r"(?<![\w-])([\w-]++)"
 _MARKUP = r"(?:\s|<[^<>]{1,40}>|\[[A-Z_]+\]|```|json|:\d+)*+"
 _NAME_FIELD = rf'name":\s*+"{_NAME}",\s*+"(?:arguments|parameters|args|input)":'
 _TAGGED = re.compile(
-    r'(?:<function=|<invoke name="|<\|?(?:tool_call|python_tag)\|?>|\[TOOL_CALLS\])'
-    rf'[\s\[]*+(?:\{{\s*+"name":\s*+")?{_NAME}'
+    r'(?:<function=|invoke name="|<\|?(?:tool_call|python_tag)\|?>|\[TOOL_CALLS\]|default_api\.'
+    r"|Action:(?=[^\n]{1,80}+\s++Action Input:))"
+    rf'[\s\[]*+(?:\{{\s*+"name":\s*+")?(?:functions\.)?{_NAME}'
 )
 _SHAPED = re.compile(
     rf'{_NAME_FIELD}|\}},\s*+"name":\s*+"{_NAME}"\s*+\}}'

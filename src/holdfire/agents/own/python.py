@@ -130,7 +130,7 @@ class PythonAgent(Agent):
                     message = await worker.exchange(task | ways)
             except TimeoutError:
                 cause = f"no answer within the timeout of {self._timeout} s"
-                raise Fault(FaultKind.TIMEOUT, cause) from None
+                raise Fault(FaultKind.UNFINISHED, cause) from None
             unless_finished.pop_all()
         self._idle.put_nowait(worker)
         if "fault" in message:

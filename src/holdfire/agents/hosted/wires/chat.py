@@ -80,7 +80,7 @@ class ChatCompletions(Wire):
 
     def read(self, payload: Json) -> tuple[Reply, list[Json]]:
         choice = payload["choices"][0]
-        reason = text_of(choice.get("finish_reason")).lower()
+        reason = text_of(choice.get("finish_reason")).lower().partition(":")[0]  # Gemini adds why.
         message = choice.get("message") or {}
         finish = "filtered" if message.get("refusal") else _FINISHES.get(reason, "stop")
         calls = [_call(entry) for entry in message.get("tool_calls") or ()]
