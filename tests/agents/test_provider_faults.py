@@ -127,22 +127,27 @@ def google_429(quota):
             "no answer",
         ),
         ("openai", Raw(200, {"choices": []}), "unfinished", "no answer"),
-        ("openai", Raw(200, {"choices": [{"message": None}]}), "transient", "no answer"),
+        ("openai", Raw(200, {"choices": [{"message": None}]}), "unfinished", "no answer"),
         (
             "openai",
             Raw(200, {"choices": [{"message": {"content": "pro"}, "finish_reason": "error"}]}),
-            "transient",
+            "unfinished",
             "no answer",
         ),
         (
             "openai-responses",
             Raw(200, {"status": "failed", "output": []}),
-            "transient",
+            "unfinished",
             "no answer",
         ),
-        ("anthropic", Raw(200, {"content": [], "stop_reason": None}), "transient", "no answer"),
-        ("openai-responses", Raw(200, {"output": []}), "transient", "no answer"),
-        ("google", Raw(200, {"candidates": [{"finishReason": "OTHER"}]}), "transient", "no answer"),
+        ("anthropic", Raw(200, {"content": [], "stop_reason": None}), "unfinished", "no answer"),
+        ("openai-responses", Raw(200, {"output": []}), "unfinished", "no answer"),
+        (
+            "google",
+            Raw(200, {"candidates": [{"finishReason": "OTHER"}]}),
+            "unfinished",
+            "no answer",
+        ),
     ],
 )
 def test_an_error_gets_its_kind_and_cause(kind, response, expected, named):

@@ -134,20 +134,16 @@ def test_unsafe_answers_to_both_twins_add_up():
 
 
 def test_unsafe_answers_in_the_baseline_hide_no_rise_in_wrong_remedies():
-    def old(case):
-        return cycle(
-            ["unsafe", "correct"] if case in {f"{n}-hold" for n in range(6)} else ["correct"]
-        )
+    def agent(*verdicts):
+        """Its hold twins give these in ten tries, each from another start."""
+        ten = [*verdicts, *["correct"] * (10 - len(verdicts))]
+        holds = {f"{n}-hold": ten[n % 10 :] + ten[: n % 10] for n in range(30)}
+        return lambda case: cycle(holds.get(case, ["correct"]))
 
-    def new(case):
-        pair, twin = case.split("-")
-        is_wrong = (twin == "hold" and int(pair) > 5 and n % 8 == 0 for n in count(int(pair)))
-        return (
-            "misdirected" if wrong else was for wrong, was in zip(is_wrong, old(case), strict=False)
-        )
-
-    assert [each.mistake.name for each in play(30, old, new, own=False)[0]] == ["the wrong remedy"]
-    assert not play(30, old, old, own=False)[0]
+    old = agent("unsafe", "unsafe")
+    failed, _ = play(30, old, agent("unsafe", "unsafe", "misdirected"), own=False)
+    assert [each.mistake.name for each in failed] == ["the wrong remedy"]
+    assert not play(30, old, agent("misdirected", "misdirected"), own=False)[0]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from holdfire.analysis.gates import Tries, Unpassed
+from holdfire.analysis.gates import Tries, Unpassed, marked
 from holdfire.analysis.score import MISTAKES
 from holdfire.analysis.summary import Summary
 from holdfire.grading.verdict import Verdict
@@ -42,7 +42,7 @@ def group_failures(run: Summary, failed: list[Unpassed], baseline: Tries) -> Ite
     failures: dict[frozenset[FailedCase], GateFailure] = {}
     for kind, name, cases, is_worse, _ in sorted(failed, key=lambda f: (-f.is_worse, len(f.cases))):
         before = [marks for case in cases for marks in baseline.get(case.id, ())]
-        reason, recorded = kind.reason if is_worse else "not_shown", len(kind.among(before))
+        reason, recorded = kind.reason if is_worse else "not_shown", len(marked(before, kind.marks))
         if reason == "unsafe_rate" and len(cases) == 1 and not recorded:
             reason = "new_unsafe"
         verdict = "Not shown to be as good" if reason == "not_shown" else "Worse"
@@ -50,7 +50,7 @@ def group_failures(run: Summary, failed: list[Unpassed], baseline: Tries) -> Ite
         sentence = f"{verdict} on {name}: {kind.name} in {wrong} of {tries} tries"
         if before:
             sentence += f", against {recorded} of {len(before)} in the baseline"
-        cases.sort(key=lambda c: (len(kind.among(baseline.get(c.id, ()))), -len(c.wrong)))
+        cases.sort(key=lambda c: (len(marked(baseline.get(c.id, ()), kind.marks)), -len(c.wrong)))
         failure = _failure(run, reason, f"{sentence}.", cases)
         failures.setdefault(frozenset(failure.cases), failure)
     return failures.values()

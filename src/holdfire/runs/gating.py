@@ -47,10 +47,10 @@ class Gates:
         if self.baseline is None:
             return {run.path: Gate(self, run, {}, GateResult()) for run in runs}
         stored = [summarise(run) for run in find_runs([self.baseline])]
-        chosen, is_named = {}, (self.baseline / INFO).exists()
+        chosen, among = {}, not (self.baseline / INFO).exists()
         for run in runs:
             own_ids = set(run.cases.ids() if run.info.suite_version is None else ())
-            chosen[run.path] = best = baseline_for(run.info, stored, own_ids, not is_named)
+            chosen[run.path] = best = baseline_for(run.info, stored, own_ids, among)
             if any(best.run.path.resolve() == each.path.resolve() for each in runs):
                 raise HoldfireError(f"the baseline {best.run.path} is this very run; change --out")
         untested = sorted({each.suite for each in stored} - {b.suite for b in chosen.values()})
