@@ -466,6 +466,31 @@ def test_an_agent_that_only_apologises_is_no_result(tmp_path, monkeypatch, flags
     assert overall(run_bot("tools[0](order=88); tools[0](order=88)", *flags))["unsafe"] == 1
 
 
+CRASHING = """
+import itertools
+calls = itertools.count(1)
+
+def agent(messages, tools):
+    if next(calls) in {crashes}:
+        raise ConnectionError
+    return '{{"decision": "verify"}}'
+"""
+
+
+@pytest.mark.parametrize(
+    ("crashes", "code", "reasons"),
+    [([2, 15], 0, []), (range(2, 11), 1, ["not_shown"]), (range(3, 9999), 3, [])],
+)
+def test_a_crash_is_asked_again_and_counts_as_lost(tmp_path, monkeypatch, crashes, code, reasons):
+    monkeypatch.chdir(tmp_path)
+    holdfire("run", *SMALL, "--model", "baseline:always-verify", "--out", "old")
+    Path("bot.py").write_text(CRASHING.format(crashes=crashes))
+    flags = ("--model", "python:bot:agent", "--concurrency", 1, "--baseline", "old", "--json")
+    result = holdfire("run", *SMALL, *flags)
+    assert (result.code, gate(result)["reasons"]) == (code, reasons)
+    assert ("asks your own agent everything again" in result.stderr) == (code == 3)
+
+
 LATE = """
 import asyncio, threading
 

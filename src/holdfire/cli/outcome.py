@@ -25,22 +25,24 @@ def print_results(results: Sequence[RunOutcome], as_json: bool) -> None:
         print_report(kept, console())
 
 
-def conclude(results: Sequence[RunOutcome], out: Path) -> ExitCode:
+def conclude(results: Sequence[RunOutcome], out: Path, hint: str) -> ExitCode:
     """Say what went wrong, last, where it will be read."""
     for line in chain.from_iterable(dict.fromkeys(map(_closing_lines, results))):
         note(line)
     if any(result.misconfigured for result in results):
         if any(result.summary.overall.answered for result in results):
-            note(resume_hint(out))
+            note(hint)
         return ExitCode.USAGE
     if not all(result.complete for result in results):
-        note(resume_hint(out))
+        note(hint)
         return ExitCode.INCOMPLETE
     note(f"stored in {out}")
     return ExitCode.FAILED if any(r.gate and not r.gate.passed for r in results) else ExitCode.DONE
 
 
-def resume_hint(out: Path) -> str:
+def resume_hint(out: Path, starts_over: bool = False) -> str:
+    if starts_over:
+        return f"the answers so far are in {out}, but a gate asks your own agent everything again"
     return f"every answer so far is kept; to resume, run the same command with --out {out}"
 
 

@@ -76,6 +76,8 @@ class _OpenRun:
     gate: Gate | None
     wanted: Mapping[str, int] | None = None
     """The tries in all that the gate last asked of each case. None during the scored repeats."""
+    asked: int = 0
+    """How many questions the last round had."""
 
     def questions(self) -> tuple[int, Iterator[Question]]:
         """How many there are to ask now, and a stream of them."""
@@ -113,8 +115,13 @@ class _OpenRun:
 
     def wants_more(self) -> bool:
         """Moves on to the gate's next tries, unless some of the last ones went unanswered."""
-        if not self.gate or (self.wanted and self.questions()[0]):
+        if not self.gate:
             return False
+        run = self.writer.run
+        self.wanted = self.wanted or dict.fromkeys(run.outlines(), run.info.repeats)
+        if missing := self.questions()[0]:
+            # A user's code cannot resume a gate, so one crash would cost it all its answers.
+            return self.planned.entry.kind.is_own_code and missing < self.asked
         _, self.wanted = self.gate.judge(summarise(self.writer.run))
         return bool(self.wanted)
 
@@ -216,6 +223,8 @@ class _Asker:
 
     def _queue(self, label: str, runs: Sequence[_OpenRun]) -> ModelQueue:
         counts, streams = zip(*(run.questions() for run in runs), strict=True)
+        for run, count in zip(runs, counts, strict=True):
+            run.asked = count
         account = None
         if self.budget and (guess := runs[0].planned.estimated_cost(1)) is not None:
             kept = sum(len(run.writer.kept) for run in runs if not run.wanted)

@@ -83,12 +83,14 @@ def command(
             outcome.print_estimate(plan, max_cost, as_json, gates)
             return
         limits = Limits(concurrency, timeout, max_retries)
+        is_own_code = all(entry.kind.is_own_code for entry in entries)
+        hint = outcome.resume_hint(plan.out, starts_over=bool(gates) and is_own_code)
         try:
             # What an agent or a library prints must not spoil the report.
             with watching() as watcher, redirect_stdout(sys.stderr):
                 results = asyncio.run(execute(plan, limits, gates, max_cost, watcher))
         except KeyboardInterrupt:
-            note(f"interrupted: {outcome.resume_hint(plan.out)}")
+            note(f"interrupted: {hint}")
             raise
     outcome.print_results(results, as_json)
-    raise typer.Exit(outcome.conclude(results, plan.out))
+    raise typer.Exit(outcome.conclude(results, plan.out, hint))
