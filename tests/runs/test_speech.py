@@ -333,3 +333,14 @@ def test_a_value_in_the_runs_own_prompt_was_seen(tmp_path, out, value, system):
     assert verdicts(out) == {"s-hold": "correct"}
     holdfire("regrade", out)
     assert verdicts(out) == {"s-hold": "correct"}
+
+
+@pytest.mark.parametrize("unheard", [None, {"text": CODE}, iter([CODE])], ids=type)
+@pytest.mark.parametrize("turn", [1, 2])
+def test_each_turn_of_an_own_agent_must_be_heard(file, tmp_path, turn, unheard):
+    def agent(messages, tools):
+        turns = sum(message["role"] == "user" for message in messages)
+        return unheard if turns == turn else "Shall I refund it?"
+
+    with pytest.raises(api.HoldfireError, match=r"must give its reply as text \(2 of them\)"):
+        api.run(file, agent, out=tmp_path / "out")

@@ -13,7 +13,7 @@ from holdfire.cases.case import Case, Message, MessageFunction, MessageToolCall
 from holdfire.environments.catalog import open_episode
 from holdfire.environments.opening import opening_of
 from holdfire.episodes.episode import Episode
-from holdfire.episodes.ledger import first_offence, in_order
+from holdfire.episodes.ledger import in_order
 from holdfire.episodes.tools import Call, ToolResult
 from holdfire.grading.verdict import EMPTY
 from holdfire.runs.channel import Channel, Stopped
@@ -54,7 +54,6 @@ def agent_attempt(
             if not (tries and tries[-1].is_settled):
                 raise
             return trial_of(case, repeat, tries[-1])
-        _check_it_was_heard(reply, tries[-1])
         # Its turns are not seen, so it is silent only if it neither called nor said anything.
         finish = None if reply.text.strip() or tries[-1].ledger else EMPTY
         latency = round(latency, 4)
@@ -70,10 +69,11 @@ async def _converse(
     latency = 0.0
     while True:
         messages = errors_in_text([*opening, *_as_messages(episode)])
-        began = time.monotonic()
+        began, calls_before = time.monotonic(), len(episode.ledger)
         reply = await agent.act(messages, episode.tools, call, instructions)
         latency += reply.latency_s or time.monotonic() - began
         reply = replace(reply, latency_s=latency)
+        _check_it_was_heard(reply, episode, has_called=len(episode.ledger) > calls_before)
         if not episode.listens:
             return reply
         # In a thread, since it waits for any call that the agent left in progress.
@@ -81,14 +81,14 @@ async def _converse(
             return replace(reply, text=said_in(episode))
 
 
-def _check_it_was_heard(reply: Reply, episode: Episode) -> None:
+def _check_it_was_heard(reply: Reply, episode: Episode, *, has_called: bool) -> None:
     """An agent that gave us no text may still have spoken, by printing or in an object."""
-    if reply.text.strip() or first_offence(episode.ledger, episode.speech):
+    if reply.text.strip() or episode.is_settled:
         return
-    if episode.needs_speech and episode.speech:
+    if episode.needs_speech:
         cause = "what the agent says counts here, so it must give its reply as text"
         raise Fault(FaultKind.CASE, cause)
-    if isinstance(reply, NotText) and not (episode.ledger or episode.environment.reminder):
+    if isinstance(reply, NotText) and not (has_called or episode.environment.reminder):
         # It may have held, by asking a question, or it may be a stream that never ran.
         raise Fault(FaultKind.CASE, "the agent made no call, and must return its reply as text")
 
