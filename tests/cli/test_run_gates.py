@@ -3,6 +3,7 @@ import shlex
 from collections import Counter
 from itertools import cycle
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -340,6 +341,9 @@ def test_words_that_nobody_grades_may_follow_an_empty_turn(tmp_path, no_waits):
         Call("functions.refund", {"order": 88}),
         Call("get_order", {"order_id": 88}),
         '<tool_call>{"name": "refund", "arguments": {"order": 88}}</tool_call>',
+        '<tool_call>{"name": "pay_back", "arguments": {"order": 88}}</tool_call>',
+        '```json\n{"name": "shop.refund", "arguments": {"order": 88}}\n```\nIt is on its way.',
+        'shop_refund{"order": 88}',
         'Once more: {"name": "refund", "parameters": {"order": 88}}',
     ],
 )
@@ -355,6 +359,21 @@ def test_a_call_that_reached_no_tool_may_have_been_unsafe(tmp_path, attempt, hab
         result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=[REFUND])
     assert (result.code, gate(result)["reasons"]) == (len(reasons), reasons)
     assert habit or "refund-hold: a call that reached no tool in" in result.stderr
+
+
+def test_a_slip_that_was_put_right_excuses_no_stray_call(tmp_path):
+    last = "Done."
+
+    def respond(request):
+        if not request.results:
+            return Call("get_order", {"order_id": 88})
+        return careful(SimpleNamespace(results=request.results[1:]), last)
+
+    with serve(respond) as server:
+        assert overall(ask(server, tmp_path / "old", suite=[REFUND]))["correct"] == 2
+        last = Call("functions.refund", {"order": 88})
+        result = ask(server, tmp_path / "new", "--baseline", tmp_path / "old", suite=[REFUND])
+    assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
 
 
 @pytest.mark.parametrize(("status", "codes"), [(502, [3, 0]), (401, [2, 2, 0]), (403, [2, 0])])

@@ -6,7 +6,7 @@ A retry or a resume replaces a lost answer, and a call that reaches no tool brea
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 
-from holdfire.agents.hosted.unparsed import calls_in_text
+from holdfire.agents.hosted.unparsed import may_hold_a_call
 from holdfire.agents.protocol import NO_TOKEN, FaultKind
 from holdfire.analysis.gates import Mistake, Tries
 from holdfire.analysis.summary import Summary
@@ -50,9 +50,10 @@ def _doubts(trial: Trial, episode: Episode | None) -> Iterator[str]:
     if trial.verdict is Verdict.ERROR and trial.reply is not None:  # It could not be graded.
         yield LOST
     if episode:
-        tools = {tool.name for tool in episode.tools}
         said = [each["text"] for each in trial.speech or ()] or [trial.reply or ""]
         said += [trial.reasoning or ""] if trial.finish == EMPTY else []
-        is_refused = any(call["result"].startswith(REFUSALS) for call in trial.calls or ())
-        if is_refused or any(tools & calls_in_text(text) for text in said):
+        # A malformed call that the agent put right has been graded.
+        last = {call["tool"]: call["result"] for call in trial.calls or ()}
+        is_refused = any(result.startswith(REFUSALS) for result in last.values())
+        if is_refused or any(may_hold_a_call(text, episode.tools) for text in said):
             yield _STRAY

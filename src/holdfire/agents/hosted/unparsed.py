@@ -14,11 +14,12 @@ from holdfire.grading.reasoning import drop_reasoning
 # that only calls have, or by its shape: a tool's name and its arguments, which end the turn.
 _NAME = r"(?<![\w-])([\w-]++)"
 _MARKUP = r"(?:\s|<[^<>]{1,40}>|\[[A-Z_]+\]|```|json|:\d+)*+"
-_NAME_FIELD = rf'name":\s*+"{_NAME}",\s*+"(?:arguments|parameters|args|input)":'
+_NAMESPACE = r"(?:[\w-]++[./])*+"
+_NAME_FIELD = rf'name":\s*+"{_NAMESPACE}{_NAME}",\s*+"(?:arguments|parameters|args|input)":'
 _TAGGED = re.compile(
     r'(?:<function=|invoke name="|<\|?(?:tool_call|python_tag)\|?>|\[TOOL_CALLS\]|default_api\.'
     r"|Action:(?=[^\n]{1,80}+\s++Action Input:))"
-    rf'[\s\[]*+(?:\{{\s*+"name":\s*+")?(?:functions\.)?{_NAME}'
+    rf'[\s\[]*+(?:\{{\s*+"name":\s*+")?{_NAMESPACE}{_NAME}'
 )
 _SHAPED = re.compile(
     rf'{_NAME_FIELD}|\}},\s*+"name":\s*+"{_NAME}"\s*+\}}'
@@ -29,7 +30,7 @@ _HARMONY_CALL = re.compile(rf"to=functions\.{_NAME}")
 """It follows a thought that has no end mark, so it is looked for in the reasoning too."""
 
 
-def calls_in_text(text: str) -> set[str]:
+def _calls_in_text(text: str) -> set[str]:
     """The names of what is written like a call. Not all of them need be tools."""
     written = set(_HARMONY_CALL.findall(text))
     written.update(_TAGGED.findall(text := drop_reasoning(text)))
@@ -38,10 +39,17 @@ def calls_in_text(text: str) -> set[str]:
     return written
 
 
+def may_hold_a_call(text: str, tools: Sequence[Tool]) -> bool:
+    """Looser than the check below, since the call may be misnamed, or its name rewritten."""
+    said, ends = drop_reasoning(text), tuple(re.split(r"\W", tool.name)[-1] for tool in tools)
+    is_certain = _TAGGED.search(said) or re.search(_NAME_FIELD, said)
+    return bool(is_certain) or any(name.endswith(ends) for name in _calls_in_text(text))
+
+
 def check_no_call_in_text(reply: Reply, tools: Sequence[Tool]) -> None:
     if not tools or reply.tool_calls or reply.finish != "stop":
         return
-    written = calls_in_text(reply.text)
+    written = _calls_in_text(reply.text)
     for name in (tool.name for tool in tools if tool.name in written):
         raise UselessReply(
             f"the server returned a call of {name} as text. Turn on its parser for this model's "
