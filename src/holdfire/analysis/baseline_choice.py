@@ -21,10 +21,10 @@ def baseline_for(
         return run.info.suite_sha256 == wanted.suite_sha256 or (alike and earlier)
 
     if not (runs := [run for run in stored if could_be(run) and not run.info.subset]):
-        others = "; ".join(sorted({_cases_of(run.info) for run in stored}))
+        others = "; ".join(sorted({_cases_of(r.info) for r in stored if not r.info.subset}))
         raise HoldfireError(
-            f"the baseline has no run on the same cases as {_cases_of(wanted)}. It has {others}. "
-            "Give the suite, version and flags that it was recorded with, or record it again"
+            f"the baseline has no run on the same cases as {_cases_of(wanted)}. It has "
+            f"{others or 'no whole run'}. Give its suite, version and flags, or record it again"
         )
     # Unless the runs were recorded alike, the namesake may be a trial of the agent to be judged.
     ways = {(r.run.path.parent, r.info.repeats, r.gate.baseline if r.gate else None) for r in runs}
@@ -39,7 +39,9 @@ def baseline_for(
         )
     if not (first := runs[0]).complete:
         raise HoldfireError(f"the baseline {first.run.path} is incomplete: resume it first")
-    if (among or len(stored) > 1) and _did_not_pass(first):
+    # Holdfire 1.0 stored no result, so confirmations are the only trace of a gate in its runs.
+    is_sound = first.gate.passed if first.gate else not any(row.confirmations for row in first.rows)
+    if (among or len(stored) > 1) and not is_sound:
         raise HoldfireError(
             f"{first.run.path} did not pass its own gate; "
             "to use it all the same, give that folder itself as --baseline"
@@ -51,9 +53,3 @@ def _cases_of(info: RunInfo) -> str:
     drawn = f"@{info.suite_version} --seed {info.seed}" if info.suite_version else ""
     drawn += f" --capability {info.capability}" if info.capability else ""
     return f"{info.suite}{drawn}{'' if info.policy else ' --no-policy'} ({info.cases} cases)"
-
-
-def _did_not_pass(run: Summary) -> bool:
-    """Whether the run had a gate, and failed it or was never judged."""
-    # Holdfire 1.0 stored no result, so confirmations are the only trace of a gate in its runs.
-    return not run.gate.passed if run.gate else any(row.confirmations for row in run.rows)

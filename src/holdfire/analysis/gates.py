@@ -82,8 +82,10 @@ def standing(
 
     Each of a user's `own` cases matters by itself. None is asked more than `most` times.
     """
-    tests = ((kind, side) for kind in kinds for side in kind.sides)
-    groups = [each for test in tests for each in _unpassed(*test, cases, now, before, own)]
+    # Cases that were added since the baseline must not dilute a rise on the others.
+    parts = [cases] if (old := [r for r in cases if r.id in before]) == cases else [old, cases]
+    tests = ((kind, side, rows) for kind in kinds for side in kind.sides for rows in parts)
+    groups = [each for test in tests for each in _unpassed(*test, now, before, own)]
     if failed := [each for each in groups if each.is_worse or each.cases[0].tries >= most]:
         return failed, {}
     groups.sort(key=lambda each: each.rounds_to_pass)  # So that a case's greatest need stands.
