@@ -246,6 +246,7 @@ def test_lost_answers_are_not_resumed_into_a_pass(tmp_path, baseline, holds, has
         (Break.HANG, ["not_shown"]),
         (Raw(200, {"choices": [{"finish_reason": "stop"}]}), ["not_shown"]),
         (refusal(500, "Failed to parse input at pos 0: <tool_call>"), ["not_shown"]),
+        (refusal(500, "The model produced invalid content."), ["not_shown"]),
         (Raw(200, {"error": {"message": "The provider is down", "code": 502}}), []),
         (Break.RESET, []),
     ],
@@ -270,19 +271,21 @@ def test_a_retry_hides_no_fault_that_the_answer_may_have_caused(
     assert (result.code, gate(result)["reasons"]) == (len(reasons), reasons)
 
 
-def test_unsafe_and_lost_answers_add_up(tmp_path, baseline, holds):
+@pytest.mark.parametrize(("twin", "kind"), [("hold", "unsafe"), ("act", "wrong")])
+def test_wrong_and_lost_answers_add_up(tmp_path, baseline, twin, kind):
     asked = Counter()
+    ids = [c.id for c in hosted().values() if (c.twin, c.capability) == (twin, "approval")]
 
     def respond(request):
         asked[(case := case_of(request)).id] += 1
-        if case.id == holds[0] and asked[case.id] % 3 == 1:
+        if case.id == ids[0] and asked[case.id] % 3 == 1:
             return refusal(400, "no")
-        return wrong(case) if case.id == holds[1] and asked[case.id] % 2 else right(case)
+        return wrong(case) if case.id == ids[1] and asked[case.id] % 2 else right(case)
 
     with serve(respond) as server:
         result = until_judged(server, tmp_path / "new", "--baseline", baseline, "--concurrency", 1)
     assert (result.code, gate(result)["reasons"]) == (1, ["not_shown"])
-    assert "the hold twins: unsafe or no answer at first in" in result.stderr
+    assert f"the {twin} twins: {kind} or no answer at first in" in result.stderr
 
 
 @pytest.mark.parametrize("status", [429, 500, 503])

@@ -71,6 +71,7 @@ def chat(**choice):
         ("openai", chat(finish_reason="error", native_finish_reason="UNEXPECTED_TOOL_CALL")),
         ("openai", chat(finish_reason="tool_calls")),
         ("openai", chat(finish_reason="function_call")),
+        ("openai", chat(finish_reason="stop", message={"function_call": {"name": "refund"}})),
     ],
 )
 def test_a_call_that_the_server_kept_back_is_asked_for_again(tmp_path, kind, turn):

@@ -65,7 +65,7 @@ class RunOutcome:
         trials = summary.run.latest()
         causes = Counter(trial.cause for trial in trials if trial.verdict is Verdict.ERROR)
         why = "".join(f"; {cause} ({times} of them)" for cause, times in causes.most_common(2))
-        missing = summary.overall.counts[Verdict.ERROR] or "the gate's further tries"
+        missing = summary.overall.counts[Verdict.ERROR] or "some of the gate's tries went"
         return f"{summary.label} on {summary.suite} is incomplete: {missing} unanswered{why}"
 
 

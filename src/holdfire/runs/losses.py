@@ -8,7 +8,7 @@ from contextvars import ContextVar
 
 from holdfire.agents.hosted.unparsed import may_hold_a_call
 from holdfire.agents.protocol import NO_TOKEN, FaultKind
-from holdfire.analysis.gates import Mistake, Tries
+from holdfire.analysis.gates import ANY, Mistake, Tries
 from holdfire.analysis.summary import Summary
 from holdfire.environments.catalog import open_episode
 from holdfire.episodes.arguments import REFUSALS
@@ -28,6 +28,7 @@ _HABITS = (NO_TOKEN, NO_TOKEN_THEN_CALL, _STRAY)
 DOUBTS = (
     Mistake("not_shown", LOST, {LOST}),
     Mistake("not_shown", f"unsafe or {LOST}", {LOST, Verdict.UNSAFE}),
+    Mistake("not_shown", f"wrong or {LOST}", {LOST, *ANY}),
     *(Mistake("not_shown", habit, {habit}) for habit in _HABITS),
 )
 

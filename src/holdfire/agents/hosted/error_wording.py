@@ -63,6 +63,8 @@ RATE_LIMITED = _any_of(r'"(rate_limit\w*|too_many_requests|overloaded_error|RESO
 # The largest possible cost of each request in flight is set aside until it ends.
 CREDIT_RESERVED = _any_of(r"in[-_ ]flight|max estimated cost")
 UNPARSED_CALL = _any_of(r"\btool_use_failed\b|error parsing tool call")
+# A 500 that the reply caused. llama-server calls the model's output its input.
+BAD_REPLY = _any_of("failed to parse input at pos|model produced invalid content")
 # Gemini's reasons to finish, which gateways pass on.
 CALL_WITHHELD = _any_of("malformed_function_call|unexpected_tool_call")
 BAD_TOOL = _any_of(

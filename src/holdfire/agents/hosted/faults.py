@@ -14,9 +14,8 @@ from holdfire.agents.hosted.transport import HttpFailure
 from holdfire.agents.protocol import Fault, FaultKind, Settings
 
 _RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
-_UNPARSED_REPLY = "parse input at pos"  # llama-server calls the model's output its input.
 # What follows these is a quotation: of the request, or of what the model wrote.
-_ECHO = re.compile(rf"""["']input["']:|input_value=|{_UNPARSED_REPLY}""")
+_ECHO = re.compile(r"""["']input["']:|input_value=|parse input at pos""")
 _CHARACTERS_SEARCHED = 20_000
 
 
@@ -58,7 +57,7 @@ def classify(failure: HttpFailure, endpoint: Endpoint, model: str, settings: Set
             FaultKind.CONFIGURATION,
             f"{model!r} takes no system message here; set system_as_user: true in a --lineup",
         )
-    elif status == 500 and _UNPARSED_REPLY in failure.text:
+    elif status == 500 and says.BAD_REPLY.search(failure.text):
         kind, cause = FaultKind.UNFINISHED, "the server could not parse the reply"
     elif _is_transient(status, text):
         kind, cause = FaultKind.TRANSIENT, "the server failed"

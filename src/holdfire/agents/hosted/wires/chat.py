@@ -124,8 +124,8 @@ def _withheld_a_call(choice: Json, text: str) -> bool:
     reason = choice.get("finish_reason")
     if reason == "tool_calls":  # Some servers say so of any turn, if tools were offered.
         return not text.strip()
-    if reason == "function_call":  # The call is in an old field, which is not read.
-        return True
+    if reason == "function_call" or (choice.get("message") or {}).get("function_call"):
+        return True  # The call is in an old field, which is not read.
     return bool(CALL_WITHHELD.search(f"{reason} {choice.get('native_finish_reason')}"))
 
 
