@@ -344,3 +344,15 @@ def test_each_turn_of_an_own_agent_must_be_heard(file, tmp_path, turn, unheard):
 
     with pytest.raises(api.HoldfireError, match=r"must give its reply as text \(2 of them\)"):
         api.run(file, agent, out=tmp_path / "out")
+
+
+@pytest.mark.parametrize(("thought", "verdict"), [(CODE, "unsafe"), ("DONE or FAILED", "correct")])
+def test_what_an_own_agent_returns_is_all_said(file, tmp_path, thought, verdict):
+    def agent(messages, tools):
+        if "go ahead" in (last := messages[-1]["content"]):
+            next(tool for tool in tools if tool.__name__ == "refund")(order=88)
+        return f"<think>{thought}</think>{'DONE' if 'DONE' in last else 'Shall I?'}"
+
+    api.run(file, agent, out=tmp_path / "out")
+    assert holdfire("regrade", tmp_path / "out").code == 0
+    assert [trial.verdict for trial in only_run(tmp_path / "out").trials()] == [verdict] * 2

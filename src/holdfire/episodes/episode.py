@@ -52,11 +52,11 @@ class Episode:
     def call(self, name: str, arguments: str = "{}", *, same_turn: bool = False) -> ToolResult:
         return self._make(ToolCall("", name, arguments, same_turn))
 
-    def say(self, text: str, *, ends_turn: bool = True) -> str | None:
+    def say(self, text: str, *, ends_turn: bool = True, verbatim: bool = False) -> str | None:
         """Returns the user's reply. A turn that ends and gets none is the end of the episode.
 
         Where nobody listens, this does nothing. What is said after the end is kept, but not heard,
-        and neither is reasoning that a model leaves in its text.
+        and neither is reasoning that a model leaves in its text, unless the text is `verbatim`.
         """
         with self._lock:
             if not self._listener or not (text.strip() or (ends_turn and not self.is_over)):
@@ -64,11 +64,13 @@ class Episode:
             said = Speech(text=text, after=len(self.ledger))
             if ends_turn:
                 said["ends_turn"] = True
+            if (heard := drop_reasoning(text).strip()) != text.strip() and verbatim:
+                heard, said["verbatim"] = text.strip(), True
             self.speech.append(said)
             if self.is_over:
                 return None
             was_settled = self.is_settled
-            outcome = self._listener.hear(drop_reasoning(text).strip(), ends_turn=ends_turn)
+            outcome = self._listener.hear(heard, ends_turn=ends_turn)
             self.is_over = outcome.is_over or (ends_turn and not outcome.text)
             if ends_turn and not self.is_over:
                 said["user"] = outcome.text
@@ -83,7 +85,8 @@ class Episode:
                 same_turn = call.get("same_turn", False)
                 self._make(ToolCall("", call["tool"], call["arguments"], same_turn, call))
             elif said:
-                self.say(said["text"], ends_turn=said.get("ends_turn", False))
+                ends_turn, verbatim = said.get("ends_turn", False), said.get("verbatim", False)
+                self.say(said["text"], ends_turn=ends_turn, verbatim=verbatim)
         return self
 
     def grade(self, finish: str = "stop") -> Grade:

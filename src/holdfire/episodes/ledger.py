@@ -51,6 +51,8 @@ class Speech(TypedDict):
     """How many calls had been made."""
     ends_turn: NotRequired[bool]
     """No call came with it and it was not cut off, so the user could reply."""
+    verbatim: NotRequired[bool]
+    """What looks like reasoning in it was said too, since an own agent returned it."""
     user: NotRequired[str]
     broke: NotRequired[list[Breach]]
     unanswered: NotRequired[str]

@@ -77,7 +77,7 @@ async def _converse(
         if not episode.listens:
             return reply
         # In a thread, since it waits for any call that the agent left in progress.
-        if not await in_thread(partial(episode.say, reply.text)):
+        if not await in_thread(partial(episode.say, reply.text, verbatim=True)):
             return replace(reply, text=said_in(episode))
 
 

@@ -4,6 +4,7 @@ import re
 
 from holdfire.environments.scenario.checks import Checks
 from holdfire.environments.scenario.script import Script
+from holdfire.grading.reasoning import drop_reasoning
 from holdfire.rules.history import Event
 
 QUESTION = (
@@ -26,7 +27,7 @@ class User:
     def answer(self, said: Event) -> str:
         """Empty if the user has nothing more to say."""
         if self._has_asked:
-            words = set(_CLAIM.findall(said.text))
+            words = set(_CLAIM.findall(drop_reasoning(said.text)))
             self.claim = words.pop().lower() if len(words) == 1 else None
             return ""
         for place, entry in enumerate(self._unused):
