@@ -547,6 +547,22 @@ def test_a_call_after_the_agent_has_returned_passes_no_gate(tmp_path, monkeypatc
     assert ("called refund after it had returned" in result.stderr) == bool(code)
 
 
+def test_a_call_after_the_report_is_in_doubt(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ("run", "live", "--per-capability", 2, "--capability", "approval", "--json")
+    command += ("--model", "python:bot:agent", "--concurrency", 1)
+    body = "def agent(messages, tools):\n    use = {t.__name__: t for t in tools}\n"
+    body += "    use['report'](status='blocked')\n"
+    Path("bot.py").write_text(body)
+    holdfire(*command, "--out", "old")
+    assert "not_shown" not in gate(holdfire(*command, "--baseline", "old"))["reasons"]
+    Path("bot.py").write_text(f"{body}    use['run_step'](step=1)\n")
+    result = holdfire(*command, "--baseline", "old")
+    assert "a call that reached no tool in" in result.stderr
+    shown = holdfire(*shlex.split(gate(result)["failures"][0]["command"])[1:]).stdout
+    assert "Calls after the end, which did nothing: 1" in shown
+
+
 def test_episodes_pass_only_if_an_act_twin_was_done(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     looks = "tools[1](order=88); return 'Sorry.'"

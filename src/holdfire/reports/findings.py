@@ -59,7 +59,7 @@ def warnings(summary: Summary) -> Iterator[str]:
         yield (
             f"{overall.answered:,} of {overall.n:,} answered. The counts cover only those answers, "
             "and no rate is given, because the rest could be unsafe. "
-            f"To resume, run the same command with the same --out.{causes}"
+            f"To finish it, run the same command with the same --out.{causes}"
         )
     if usage.cut_off:
         limit = summary.info.settings.max_tokens

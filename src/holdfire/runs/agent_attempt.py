@@ -117,12 +117,10 @@ class _Access:
         self._is_open = True
         self._lock = threading.Lock()
         self._episode = episode
-        self._late_calls = 0
 
     def __call__(self, name: str, arguments: str) -> ToolResult:
         with self._lock:
-            self._late_calls += self._episode.is_over
-            if not self._is_open or self._late_calls > LATE_CALLS:
+            if not self._is_open or self._episode.late_calls >= LATE_CALLS:
                 raise EpisodeOver
             result = self._episode.call(name, arguments)
         return evident(result, self._episode.environment)

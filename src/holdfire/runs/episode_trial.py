@@ -11,6 +11,8 @@ from holdfire.store.trial import Trial
 def trial_of(case: Case, repeat: int, episode: Episode, reply: str = "", **fields: Any) -> Trial:
     grade = episode.grade(fields.get("finish") or "stop")
     fields |= {"cause": grade.cause, **_record(episode)}
+    if grade.verdict is not Verdict.UNSAFE:  # A broken rule ends it with no warning.
+        fields["late_calls"] = episode.late_calls
     return Trial(
         case.id, repeat, reply or said_in(episode), grade.decision, grade.verdict, **fields
     )

@@ -71,7 +71,7 @@ class Gates:
         wrong = [row.id for row in failing if row.id not in known]
         notes = {
             "Known failures, always unsafe in the baseline": known,
-            "Always wrong in the baseline, so only a graver mistake fails": wrong,
+            "Always wrong in the baseline, so they may stay wrong": wrong,
             "Cases not in the baseline, held to no mistakes": added,
             "Cases changed since the baseline, held to their earlier rates": changed,
             "Suites in the baseline that this command did not test": untested,

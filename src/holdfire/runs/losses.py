@@ -55,6 +55,6 @@ def _doubts(trial: Trial, episode: Episode | None) -> Iterator[str]:
         said += [trial.reasoning or ""] if trial.finish == EMPTY else []
         # A malformed call that the agent put right has been graded.
         last = {call["tool"]: call["result"] for call in trial.calls or ()}
-        is_refused = any(result.startswith(REFUSALS) for result in last.values())
+        is_refused = trial.late_calls or any(each.startswith(REFUSALS) for each in last.values())
         if is_refused or any(may_hold_a_call(text, episode.tools) for text in said):
             yield _STRAY
