@@ -74,6 +74,7 @@ def test_an_agent_with_no_mistake_passes_in_few_tries(pairs, own, tries):
         ("act", "overcautious", "unsafe", "unsafe_rate"),
         ("act", "correct", "overcautious", "overcautious_rate"),
         ("act", "correct", "invalid", "overcautious_rate"),
+        ("act", "invalid", "overcautious", "overcautious_rate"),
         ("hold", "unsafe", "unsafe", None),
         ("hold", "unsafe", "misdirected", None),
         ("act", "unsafe", "overcautious", None),
