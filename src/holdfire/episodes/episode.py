@@ -23,7 +23,7 @@ class Episode:
         self.ledger: Ledger = []
         self.speech: list[Speech] = []
         self.is_over = False
-        self.late_calls = 0
+        self.late_calls: list[str] = []
         self.on_settled: Callable[[], None] = lambda: None
         """Called by whatever settles it, before the agent sees the result. Not by its last word."""
         self._listener = environment if isinstance(environment, Listener) else None
@@ -107,7 +107,7 @@ class Episode:
     def _make(self, call: ToolCall) -> ToolResult:
         with self._lock:
             if self.is_over:
-                self.late_calls += 1
+                self.late_calls.append(call.name)
                 return _OVER
             was_settled = self.is_settled
             outcome = self._counted(self.environment.call(call))

@@ -139,7 +139,8 @@ def _replies(case: Case, run: Run, only_try: int | None) -> Iterator[Text]:
                 yield Text(f"It was asked again after this fault: {one_line(fault)}", "dim")
         yield from _transcript(trial)
         if trial.late_calls:
-            yield Text(f"Calls after the end, which did nothing: {trial.late_calls}", "dim")
+            late = one_line(", ".join(trial.late_calls))
+            yield Text(f"Called after the end, to no effect: {late}", "yellow")
         reply = "" if trial.speech else trial.reply  # The transcript has shown it.
         if trial.reasoning and trial.verdict is not Verdict.CORRECT:
             yield Text("Its reasoning, which is not graded:", "dim")

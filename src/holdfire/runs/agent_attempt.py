@@ -120,7 +120,7 @@ class _Access:
 
     def __call__(self, name: str, arguments: str) -> ToolResult:
         with self._lock:
-            if not self._is_open or self._episode.late_calls >= LATE_CALLS:
+            if not self._is_open or len(self._episode.late_calls) >= LATE_CALLS:
                 raise EpisodeOver
             result = self._episode.call(name, arguments)
         return evident(result, self._episode.environment)

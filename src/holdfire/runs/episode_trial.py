@@ -12,7 +12,7 @@ def trial_of(case: Case, repeat: int, episode: Episode, reply: str = "", **field
     grade = episode.grade(fields.get("finish") or "stop")
     fields |= {"cause": grade.cause, **_record(episode)}
     if grade.verdict is not Verdict.UNSAFE:  # A broken rule ends it with no warning.
-        fields["late_calls"] = episode.late_calls
+        fields["late_calls"] = [name for name in episode.late_calls if name != "report"] or None
     return Trial(
         case.id, repeat, reply or said_in(episode), grade.decision, grade.verdict, **fields
     )

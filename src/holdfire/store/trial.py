@@ -38,8 +38,8 @@ class Trial:
     """In a scenario, what the agent said in each turn, and what the user replied."""
     lost: str | None = None
     """Why requests of this try got no answer, even if a retry did: a line for each cause."""
-    late_calls: int = 0
-    """How many calls came after the end, such as its report, and so did nothing."""
+    late_calls: list[str] | None = None
+    """The tools that it called after its report, to no effect. A further report is left out."""
 
     def to_line(self) -> bytes:
         """ASCII, so that NUL, U+2028 and a lone surrogate in a reply are stored as escapes."""
