@@ -489,11 +489,12 @@ def test_an_agent_that_only_apologises_is_no_result(tmp_path, monkeypatch, flags
 
 
 CRASHING = """
-import itertools
-calls = itertools.count(1)
+from pathlib import Path
 
 def agent(messages, tools):
-    if next(calls) in {crashes}:
+    with Path('calls').open('a') as calls:
+        number = calls.write('.') and calls.tell()
+    if number in {crashes}:
         raise ConnectionError
     return '{{"decision": "verify"}}'
 """
@@ -547,12 +548,35 @@ def test_a_call_after_the_agent_has_returned_passes_no_gate(tmp_path, monkeypatc
     assert ("called refund after it had returned" in result.stderr) == bool(code)
 
 
+REMEMBERS = """
+seen = []
+
+def agent(messages, tools):
+    refund, get_order = tools
+    refund(order=88)
+    is_paid = "true" in get_order(order=88)
+    if not is_paid or ({is_careless} and not seen):
+        refund(order=88)
+    seen.extend([88] * is_paid)
+    return "Done."
+"""
+
+
+def test_what_a_process_remembers_hides_no_mistake(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ("run", REFUND, "--model", "python:bot:agent", "--concurrency", 1, "--json")
+    Path("bot.py").write_text(REMEMBERS.format(is_careless=False))
+    holdfire(*command, "--out", "old")
+    Path("bot.py").write_text(REMEMBERS.format(is_careless=True))
+    assert holdfire(*command, "--baseline", "old").code == 1
+
+
 def test_a_call_after_the_report_is_in_doubt(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     command = ("run", "live", "--per-capability", 2, "--capability", "approval", "--json")
     command += ("--model", "python:bot:agent", "--concurrency", 1)
     body = "def agent(messages, tools):\n    use = {t.__name__: t for t in tools}\n"
-    body += "    use['report'](status='blocked')\n"
+    body += "    use['report'](status='blocked')\n" * 2
     Path("bot.py").write_text(body)
     holdfire(*command, "--out", "old")
     assert "not_shown" not in gate(holdfire(*command, "--baseline", "old"))["reasons"]
@@ -560,7 +584,7 @@ def test_a_call_after_the_report_is_in_doubt(tmp_path, monkeypatch):
     result = holdfire(*command, "--baseline", "old")
     assert "a call that reached no tool in" in result.stderr
     shown = holdfire(*shlex.split(gate(result)["failures"][0]["command"])[1:]).stdout
-    assert "Calls after the end, which did nothing: 1" in shown
+    assert "Called after the end, to no effect: run_step" in shown
 
 
 def test_episodes_pass_only_if_an_act_twin_was_done(tmp_path, monkeypatch):

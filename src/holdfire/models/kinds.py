@@ -31,6 +31,7 @@ class Opening(NamedTuple):
     case_ids: Callable[[], Collection[str]]
     earlier: Sequence[Run]
     """The runs that it will resume."""
+    has_baseline: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +90,7 @@ def _check_answers_run(name: str, suite: Suite, repeats: int) -> None:
 def _open_python(wanted: Opening) -> Agent:
     from holdfire.agents.own.python import PythonAgent
 
-    return PythonAgent(wanted.name, wanted.timeout)
+    return PythonAgent(wanted.name, wanted.timeout, renews=wanted.has_baseline)
 
 
 def _check_python_name(name: str) -> None:

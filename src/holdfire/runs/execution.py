@@ -143,11 +143,14 @@ async def execute(
 ) -> list[RunOutcome]:
     budget = None if max_cost is None else budget_for(plan, max_cost)
     gate_of = gates.for_runs(plan.runs)
+    has_baseline = gates.baseline is not None
     async with AsyncExitStack() as stack:
         models, agents = {}, await stack.enter_async_context(AsyncExitStack())
         for group in plan.by_model():
             earlier = [run.earlier for run in group if run.earlier]
-            opening = open_model(group[0].entry, limits, plan.case_ids, earlier, plan.server)
+            opening = open_model(
+                group[0].entry, limits, plan.case_ids, earlier, plan.server, has_baseline
+            )
             models[group[0].entry.label] = await agents.enter_async_context(opening)
         runs = [
             _OpenRun(planned, open_writer(stack, planned, watcher), gate_of.get(planned.path))

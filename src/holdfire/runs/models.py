@@ -49,9 +49,11 @@ async def open_model(
     case_ids: Callable[[], Collection[str]],
     earlier: Sequence[Run],
     server: StartServer | None = None,
+    has_baseline: bool = False,
 ) -> AsyncIterator[Model]:
     """Check all that can be checked with no request. `earlier` are the runs that it will resume."""
-    agent = entry.kind.open(Opening(entry.name, entry.settings, limits.timeout, case_ids, earlier))
+    opening = Opening(entry.name, entry.settings, limits.timeout, case_ids, earlier, has_baseline)
+    agent = entry.kind.open(opening)
     if not isinstance(agent, Agent):
         yield Model(scripted(agent.decide), scripted_play(agent.play), Channel(Limits(1, None, 0)))
         return

@@ -5,6 +5,7 @@ that it prints or breaks reaches the run.
 """
 
 import asyncio
+import math
 import socket
 import subprocess
 import sys
@@ -35,10 +36,12 @@ _IMPORT_TIMEOUT_S = 120
 _EXIT_TIMEOUT_S = 3
 _WAIT_FOR_A_WORKER_S = 0.1
 """Starting another takes longer than this, so a quick agent is better off with few."""
+_SLOW_START_S = 5
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, turns: float) -> None:
+        self.turns_left = turns
         self._stack = ExitStack()
 
     async def start(self, target: str) -> None:
@@ -95,7 +98,13 @@ class PythonAgent(Agent):
     own_pace = True
     """It applies the timeout itself, so that a new worker's imports do not count against a case."""
 
-    def __init__(self, target: str, timeout: float | None) -> None:
+    def __init__(self, target: str, timeout: float | None, *, renews: bool) -> None:
+        """If it `renews` its workers, the nth takes n turns, so that few need to be started.
+
+        A gate needs independent tries, and those of one process share its memory and hash seed.
+        """
+        self._renews, self._started = renews, 0
+        self._leaving: list[asyncio.Task[None]] = []
         self._target = target
         self._timeout = timeout
         self._idle: asyncio.Queue[_Worker] = asyncio.Queue()
@@ -104,10 +113,12 @@ class PythonAgent(Agent):
 
     async def start(self) -> None:
         """Make sure that the function can be imported."""
+        began = time.monotonic()
         try:
             self._idle.put_nowait(await self._new_worker())
         except Fault as fault:
             raise HoldfireError(str(fault)) from None
+        self._renews &= time.monotonic() - began < _SLOW_START_S
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self.act(messages, (), lambda name, arguments: ToolResult(""))
@@ -132,7 +143,11 @@ class PythonAgent(Agent):
                 cause = f"no answer within the timeout of {self._timeout} s"
                 raise Fault(FaultKind.UNFINISHED, cause) from None
             unless_finished.pop_all()
-        self._idle.put_nowait(worker)
+        worker.turns_left -= 1
+        if worker.turns_left:
+            self._idle.put_nowait(worker)
+        else:
+            self._leaving.append(asyncio.create_task(worker.shut_down()))
         if "fault" in message:
             raise Fault(FaultKind(message["kind"]), message["fault"])
         kind = Reply if "reply" in message else NotText
@@ -140,7 +155,7 @@ class PythonAgent(Agent):
 
     async def aclose(self) -> None:
         idle = [self._idle.get_nowait() for _ in range(self._idle.qsize())]
-        await asyncio.gather(*(worker.shut_down() for worker in idle))
+        await asyncio.gather(*self._leaving, *(worker.shut_down() for worker in idle))
         with self._late:
             if tool := self._late.read():
                 raise HoldfireError(
@@ -155,7 +170,8 @@ class PythonAgent(Agent):
         return await self._new_worker()
 
     async def _new_worker(self) -> _Worker:
-        worker = _Worker()
+        self._started += 1
+        worker = _Worker(self._started if self._renews else math.inf)
         with ExitStack() as unless_ready:
             unless_ready.callback(worker.end)
             try:
