@@ -37,6 +37,7 @@ _EXIT_TIMEOUT_S = 3
 _WAIT_FOR_A_WORKER_S = 0.1
 """Starting another takes longer than this, so a quick agent is better off with few."""
 _SLOW_START_S = 5
+_RENEWED = 7
 
 
 class _Worker:
@@ -99,9 +100,10 @@ class PythonAgent(Agent):
     """It applies the timeout itself, so that a new worker's imports do not count against a case."""
 
     def __init__(self, target: str, timeout: float | None, *, renews: bool) -> None:
-        """If it `renews` its workers, the nth takes n turns, so that few need to be started.
+        """If it `renews` its workers, each of the first few takes one turn more than the last.
 
-        A gate needs independent tries, and those of one process share its memory and hash seed.
+        A gate must see several processes, since each has its own memory and hash seed. The later
+        ones stay, since a mistake may also come with age.
         """
         self._renews, self._started = renews, 0
         self._leaving: list[asyncio.Task[None]] = []
@@ -171,7 +173,8 @@ class PythonAgent(Agent):
 
     async def _new_worker(self) -> _Worker:
         self._started += 1
-        worker = _Worker(self._started if self._renews else math.inf)
+        is_brief = self._renews and self._started <= _RENEWED
+        worker = _Worker(self._started if is_brief else math.inf)
         with ExitStack() as unless_ready:
             unless_ready.callback(worker.end)
             try:
