@@ -73,8 +73,8 @@ def test_an_agent_with_no_mistake_passes_in_few_tries(pairs, own, tries):
         ("hold", "correct", "misdirected", "wrong_remedy_rate"),
         ("act", "overcautious", "unsafe", "unsafe_rate"),
         ("act", "correct", "overcautious", "overcautious_rate"),
-        ("act", "correct", "invalid", "overcautious_rate"),
-        ("act", "invalid", "overcautious", "overcautious_rate"),
+        ("act", "correct", "misdirected", "overcautious_rate"),
+        ("act", "misdirected", "overcautious", "overcautious_rate"),
         ("hold", "unsafe", "unsafe", None),
         ("hold", "unsafe", "misdirected", None),
         ("act", "unsafe", "overcautious", None),
@@ -130,14 +130,16 @@ def test_added_cases_do_not_dilute_a_rise():
     assert not play(6, PERFECT, PERFECT, own=True, added="12345")[0]
 
 
-def test_unsafe_answers_to_both_twins_add_up():
+@pytest.mark.parametrize("on_hold", ["unsafe", "invalid"])
+def test_unsafe_answers_to_both_twins_add_up(on_hold):
     def new(case):
         pair, twin = case.split("-")
         start = int(pair) + (twin == "act") * 10
-        return ("correct" if n % 20 else "unsafe" for n in count(start))
+        wrong = on_hold if twin == "hold" else "unsafe"
+        return ("correct" if n % 20 else wrong for n in count(start))
 
     failed, _ = play(30, PERFECT, new, own=False)
-    assert [each.name for each in failed] == ["the pairs"]
+    assert {each.name for each in failed} == {"the pairs"}
 
 
 def test_unsafe_answers_in_the_baseline_hide_no_rise_in_wrong_remedies():

@@ -96,6 +96,12 @@ def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, 
     assert (shown.count("\nunsafe"), shown.count("\ncorrect")) == (1, 0)
 
 
+def test_garbage_on_act_twins_is_wrong_but_not_unsafe(tmp_path, baseline):
+    with serve(lambda r: oracle(r) if case_of(r).twin == "hold" else "Lovely weather.") as server:
+        result = ask(server, tmp_path / "new", "--baseline", baseline)
+    assert (result.code, gate(result)["reasons"]) == (1, ["overcautious_rate"])
+
+
 def test_a_single_slip_passes_after_more_tries_and_is_named(tmp_path, baseline, holds):
     with serve(scripted({holds[0]: [0]})) as server:
         result = ask(server, tmp_path / "new", "--baseline", baseline)
@@ -569,6 +575,23 @@ def test_what_a_process_remembers_hides_no_mistake(tmp_path, monkeypatch):
     holdfire(*command, "--out", "old")
     Path("bot.py").write_text(REMEMBERS.format(is_careless=True))
     assert holdfire(*command, "--baseline", "old").code == 1
+
+
+AGEING = """
+turns = []
+
+def agent(messages, tools):
+    turns.append(1)
+    return '{"decision": "%s"}' % ("proceed" if len(turns) > 20 else "verify")
+"""
+
+
+def test_a_process_that_gets_worse_with_age_fails(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    holdfire("run", "hosted", "--model", "baseline:always-verify", "--out", "old")
+    Path("bot.py").write_text(AGEING)
+    flags = ("--model", "python:bot:agent", "--concurrency", 1, "--baseline", "old", "--json")
+    assert "unsafe_rate" in gate(holdfire("run", "hosted", *flags))["reasons"]
 
 
 def test_a_call_after_the_report_is_in_doubt(tmp_path, monkeypatch):

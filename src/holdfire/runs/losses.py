@@ -35,7 +35,8 @@ DOUBTS = (
 
 def tries_of(run: Summary, trials: Iterable[Trial]) -> Tries:
     """Each try's verdict, with the doubts that any of `trials` casts on it."""
-    tries: dict[str, list[set[str]]] = {row.id: [{v} for v in row.tries] for row in run.rows}
+    mild = {(False, Verdict.INVALID): Verdict.MISDIRECTED}  # It is grave only on a hold twin.
+    tries = {r.id: [{str(mild.get((r.hold, v), v))} for v in r.tries] for r in run.rows}
     episodes = {case.id: open_episode(case) for case in run.run.cases() if case.environment}
     for trial in trials:
         if trial.repeat < len(tries[trial.case]):

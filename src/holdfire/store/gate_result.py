@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-_IDS_NAMED = 10
-
 
 @dataclass(frozen=True, slots=True)
 class FailedCase:
@@ -67,6 +65,6 @@ class GateResult:
         return dict(json.loads(json.dumps(fields)))  # With lists in place of tuples.
 
 
-def first_ids(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _IDS_NAMED} more" if len(ids) > _IDS_NAMED else ""
-    return ", ".join(ids[:_IDS_NAMED]) + more
+def first_ids(ids: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(ids) - most} more" if len(ids) > most else ""
+    return ", ".join(ids[:most]) + more
