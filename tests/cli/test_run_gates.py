@@ -91,7 +91,9 @@ def test_a_failure_gives_its_counts_and_the_command_for_a_failing_try(tmp_path, 
     assert failure["cases"] == [{"id": case, "wrong": [1, 2], "tries": 3} for case in holds[:4]]
     line = "Worse on the hold twins: unsafe in 8 of 15 tries, against 0 of 5 in the baseline."
     assert f"  {line}\n  {failure['command']}\n" in first.stderr
-    assert failure["command"] in holdfire("report", tmp_path / "new").stdout.splitlines()
+    report = holdfire("report", tmp_path / "new").stdout
+    assert failure["command"] in report.splitlines()
+    assert "favour" not in report
     shown = holdfire(*shlex.split(failure["command"])[1:]).stdout
     assert (shown.count("\nunsafe"), shown.count("\ncorrect")) == (1, 0)
 

@@ -181,6 +181,8 @@ def _shortfalls(contender: Contender) -> Iterable[Shortfall]:
         over = [(n, rate) for n, rate in rates[run] if (rate.value or 0) > LIMITS[n]]
         if over:
             yield Shortfall(run, min(_cases_to_settle(run, *each) for each in over), False)
+        elif run.gate and run.gate.passed is False:
+            continue  # The further tries are in no rate, but may have shown it to be unsafe.
         elif not contender.ruled_out_by and all(rate.total for _, rate in rates[run]):
             yield Shortfall(run, max(_cases_to_settle(run, *each) for each in rates[run]), True)
 
