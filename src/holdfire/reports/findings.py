@@ -56,10 +56,11 @@ def warnings(summary: Summary) -> Iterator[str]:
         causes = "".join(
             f" Most common cause: {c[:200]}" for c, _ in usage.error_causes.most_common(1)
         )
+        again = "To resume, run the same command with the same --out."
         yield (
             f"{overall.answered:,} of {overall.n:,} answered. The counts cover only those answers, "
             "and no rate is given, because the rest could be unsafe. "
-            f"To finish it, run the same command with the same --out.{causes}"
+            f"{'Run the gate again.' if summary.gate else again}{causes}"
         )
     if usage.cut_off:
         limit = summary.info.settings.max_tokens
