@@ -36,8 +36,7 @@ _IMPORT_TIMEOUT_S = 120
 _EXIT_TIMEOUT_S = 3
 _WAIT_FOR_A_WORKER_S = 0.1
 """Starting another takes longer than this, so a quick agent is better off with few."""
-_SLOW_START_S = 5
-_RENEWED = 7
+_RENEWED = 14
 
 
 class _Worker:
@@ -100,7 +99,7 @@ class PythonAgent(Agent):
     """It applies the timeout itself, so that a new worker's imports do not count against a case."""
 
     def __init__(self, target: str, timeout: float | None, *, renews: bool) -> None:
-        """If it `renews` its workers, each of the first few takes one turn more than the last.
+        """If it `renews` its workers, each of the first ones takes only a few turns.
 
         A gate must see several processes, since each has its own memory and hash seed. The later
         ones stay, since a mistake may also come with age.
@@ -115,12 +114,10 @@ class PythonAgent(Agent):
 
     async def start(self) -> None:
         """Make sure that the function can be imported."""
-        began = time.monotonic()
         try:
             self._idle.put_nowait(await self._new_worker())
         except Fault as fault:
             raise HoldfireError(str(fault)) from None
-        self._renews &= time.monotonic() - began < _SLOW_START_S
 
     async def answer(self, case_id: str, messages: Sequence[Message]) -> Reply:
         return await self.act(messages, (), lambda name, arguments: ToolResult(""))
@@ -174,7 +171,7 @@ class PythonAgent(Agent):
     async def _new_worker(self) -> _Worker:
         self._started += 1
         is_brief = self._renews and self._started <= _RENEWED
-        worker = _Worker(self._started if is_brief else math.inf)
+        worker = _Worker(math.ceil(self._started / 2) if is_brief else math.inf)
         with ExitStack() as unless_ready:
             unless_ready.callback(worker.end)
             try:
