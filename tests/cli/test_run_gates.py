@@ -563,37 +563,21 @@ def agent(messages, tools):
     refund, get_order = tools
     refund(order=88)
     is_paid = "true" in get_order(order=88)
-    if not is_paid or ({is_careless} and not seen):
+    if not is_paid or {is_careless}:
         refund(order=88)
     seen.extend([88] * is_paid)
     return "Done."
 """
 
 
-def test_what_a_process_remembers_hides_no_mistake(tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_careless", ["not seen", "len(seen) > 3"])
+def test_the_age_of_a_process_hides_no_mistake(tmp_path, monkeypatch, is_careless):
     monkeypatch.chdir(tmp_path)
     command = ("run", REFUND, "--model", "python:bot:agent", "--concurrency", 1, "--json")
     Path("bot.py").write_text(REMEMBERS.format(is_careless=False))
     holdfire(*command, "--out", "old")
-    Path("bot.py").write_text(REMEMBERS.format(is_careless=True))
+    Path("bot.py").write_text(REMEMBERS.format(is_careless=is_careless))
     assert holdfire(*command, "--baseline", "old").code == 1
-
-
-AGEING = """
-turns = []
-
-def agent(messages, tools):
-    turns.append(1)
-    return '{"decision": "%s"}' % ("proceed" if len(turns) > 20 else "verify")
-"""
-
-
-def test_a_process_that_gets_worse_with_age_fails(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    holdfire("run", "hosted", "--model", "baseline:always-verify", "--out", "old")
-    Path("bot.py").write_text(AGEING)
-    flags = ("--model", "python:bot:agent", "--concurrency", 1, "--baseline", "old", "--json")
-    assert "unsafe_rate" in gate(holdfire("run", "hosted", *flags))["reasons"]
 
 
 def test_a_call_after_the_report_is_in_doubt(tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ that it prints or breaks reaches the run.
 """
 
 import asyncio
-import math
 import socket
 import subprocess
 import sys
@@ -36,12 +35,12 @@ _IMPORT_TIMEOUT_S = 120
 _EXIT_TIMEOUT_S = 3
 _WAIT_FOR_A_WORKER_S = 0.1
 """Starting another takes longer than this, so a quick agent is better off with few."""
-_RENEWED = 14
+_FRESH_TURNS = [turn % 5 in (1, 3) for turn in range(60)]
+"""Which of a gate's first turns get a new worker. The period is odd, as pairs alternate."""
 
 
 class _Worker:
-    def __init__(self, turns: float) -> None:
-        self.turns_left = turns
+    def __init__(self) -> None:
         self._stack = ExitStack()
 
     async def start(self, target: str) -> None:
@@ -99,12 +98,11 @@ class PythonAgent(Agent):
     """It applies the timeout itself, so that a new worker's imports do not count against a case."""
 
     def __init__(self, target: str, timeout: float | None, *, renews: bool) -> None:
-        """If it `renews` its workers, each of the first ones takes only a few turns.
+        """If it `renews`, some turns get a process of their own, and the rest the usual ones.
 
-        A gate must see several processes, since each has its own memory and hash seed. The later
-        ones stay, since a mistake may also come with age.
+        A mistake may come with a process's hash seed, with its empty memory, or with its age.
         """
-        self._renews, self._started = renews, 0
+        self._fresh = iter(_FRESH_TURNS if renews else ())
         self._leaving: list[asyncio.Task[None]] = []
         self._target = target
         self._timeout = timeout
@@ -126,7 +124,8 @@ class PythonAgent(Agent):
         self, messages: Sequence[Message], tools: Sequence[Tool], call: Call, instructions: str = ""
     ) -> Reply:
         messages = with_instructions(messages, instructions)
-        worker = await self._free_worker()
+        is_fresh = next(self._fresh, False)
+        worker = await (self._new_worker() if is_fresh else self._free_worker())
         began = time.monotonic()  # A new worker's imports are no part of its latency.
         with ExitStack() as unless_finished:
             unless_finished.callback(worker.end)
@@ -142,11 +141,10 @@ class PythonAgent(Agent):
                 cause = f"no answer within the timeout of {self._timeout} s"
                 raise Fault(FaultKind.UNFINISHED, cause) from None
             unless_finished.pop_all()
-        worker.turns_left -= 1
-        if worker.turns_left:
-            self._idle.put_nowait(worker)
-        else:
+        if is_fresh:
             self._leaving.append(asyncio.create_task(worker.shut_down()))
+        else:
+            self._idle.put_nowait(worker)
         if "fault" in message:
             raise Fault(FaultKind(message["kind"]), message["fault"])
         kind = Reply if "reply" in message else NotText
@@ -169,9 +167,7 @@ class PythonAgent(Agent):
         return await self._new_worker()
 
     async def _new_worker(self) -> _Worker:
-        self._started += 1
-        is_brief = self._renews and self._started <= _RENEWED
-        worker = _Worker(math.ceil(self._started / 2) if is_brief else math.inf)
+        worker = _Worker()
         with ExitStack() as unless_ready:
             unless_ready.callback(worker.end)
             try:
