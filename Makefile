@@ -45,6 +45,7 @@ docs: .venv/dev.installed
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# The tests import little of what `dev` installs, so compiling it all would only take time.
 .venv/%.installed: pyproject.toml constraints.txt $(wildcard src/holdfire/version.py) | $(BIN)/python
-	$(INSTALL) '.$(if $(filter base,$*),,[$*])'
+	$(INSTALL) '.$(if $(filter base,$*),,[$*])' $(if $(filter dev,$*),--no-compile)
 	@touch $@
