@@ -78,6 +78,8 @@ class _OpenRun:
     """The tries in all that the gate last asked of each case. None during the scored repeats."""
     asked: int = 0
     """How many questions the last round had."""
+    result: GateResult | None = None
+    """The gate's, once it wants nothing more."""
 
     def questions(self) -> tuple[int, Iterator[Question]]:
         """How many there are to ask now, and a stream of them."""
@@ -122,7 +124,8 @@ class _OpenRun:
         if missing := self.questions()[0]:
             # A user's code cannot resume a gate, so one crash would cost it all its answers.
             return self.planned.entry.kind.is_own_code and missing < self.asked
-        _, self.wanted = self.gate.judge(summarise(self.writer.run))
+        result, self.wanted = self.gate.judge(summarise(run))
+        self.result = None if self.wanted else result
         return bool(self.wanted)
 
     def store_gate(self, result: GateResult) -> None:
@@ -130,7 +133,7 @@ class _OpenRun:
 
     def conclude(self, fault: Fault | None) -> RunOutcome:
         summary = summarise(self.writer.run)
-        if result := self.gate.judge(summary)[0] if self.gate else None:
+        if result := (self.result or self.gate.judge(summary)[0]) if self.gate else None:
             self.store_gate(result)
         outcome = RunOutcome(replace(summary, run=self.writer.run), result, fault)
         if outcome.discarded and not self.planned.starts_over:
