@@ -25,7 +25,7 @@ def carries_over(run: Run, wanted: RunInfo, cases: Staged) -> bool:
     if not run.info.live:
         pairs = zip_longest(run.cases(), cases.suite)
         return all(old and new and _is_same_question(old, new, run.info) for old, new in pairs)
-    trials = [*run.trials(), *run.confirmations()]
+    trials = list(run.latest())
     if not any("unanswered" in call for trial in trials for call in trial.calls or ()):
         return False
     old, new = ({case.id: case for case in each} for each in (run.cases(), cases.suite))

@@ -150,12 +150,8 @@ class Run:
         """The trials that make the score: the last line for each case and repeat."""
         return (trial for trial in self.latest() if not trial.confirmation)
 
-    def confirmations(self) -> Iterator[Trial]:
-        """The trials that the baseline gate asked for, to confirm a newly unsafe case."""
-        return (trial for trial in self.latest() if trial.confirmation)
-
     def latest(self) -> Iterator[Trial]:
-        """The trials and the confirmations together."""
+        """The trials, and the further ones that a gate asked for."""
         file, read = self.path / TRIALS, self.attempts
         if file.exists() and file.stat().st_size <= _BYTES_IN_MEMORY:
             read = list(read()).__iter__
